@@ -1,0 +1,106 @@
+"""Which topics a display shows, and in what order. Text, DOT, plots and the page all share it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from hlda._topic_tree import TopicTree
+
+NEGLIGIBLE_SHARE = 0.01
+FOLD_MARK = " \N{RIGHTWARDS ARROW} "
+
+# Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+@dataclass(eq=False)
+class Entry:
+    """One line of a display: a topic, or a folded chain of them."""
+
+    topics: list[int]
+    parent: Entry | None
+    indent: int
+    children: list[Entry] = field(default_factory=list)
+
+    @property
+    def topic(self) -> int:
+        return self.topics[0]
+
+
+def outline(
+    tree: TopicTree, max_level: int | None = None, fold: bool = False, root: int = 0
+) -> list[Entry]:
+    """The entries to show, each before its children, and larger siblings first."""
+    members = tree.subtree(root)
+    if max_level is not None:
+        members = members[tree.level[members] <= check_count("max_level", max_level, minimum=0)]
+    root = int(root)
+    shown = ~unused(tree)
+    shown[list(tree.custom_labels)] = True
+
+    # The children of a hidden topic move up to the nearest topic that is shown.
+    holder = {root: root}
+    below: dict[int, list[int]] = {root: []}
+    for topic in members[1:].tolist():
+        holder[topic] = holder[tree.parent[topic]]
+        if shown[topic]:
+            below[holder[topic]].append(topic)
+            holder[topic], below[topic] = topic, []
+
+    entries, pending = [], [Entry([root], None, 0)]
+    while pending:
+        entry = pending.pop()
+        entries.append(entry)
+        while fold and len(below[entry.topics[-1]]) == 1:
+            entry.topics += below[entry.topics[-1]]
+        children = sorted(below[entry.topics[-1]], key=lambda k: -tree.n_documents[k])
+        entry.children = [Entry([child], entry, entry.indent + 1) for child in children]
+        pending += reversed(entry.children)
+    return entries
+
+
+def unused(tree: TopicTree) -> np.ndarray:
+    """Whether each topic holds a negligible share of its documents' words."""
+    in_subtree = tree._subtrees @ tree.n_words
+    in_children = tree._children @ in_subtree
+    # A tree does not record the lengths of a topic's documents. Sharing out the ancestors' words
+    # by words, not by documents, keeps a topic of short texts from looking unused.
+    in_documents = in_subtree.copy()
+    for level in range(1, tree.depth):
+        topics = np.flatnonzero((tree.level == level) & (in_subtree > 0))
+        above = tree.parent[topics]
+        in_documents[topics] *= in_documents[above] / in_children[above]
+    negligible = NEGLIGIBLE_SHARE * np.maximum(in_documents, tree.n_documents)
+    return tree.n_words < np.maximum(negligible, 0.5)
+
+
+def caption(tree: TopicTree, entry: Entry, n_words: int) -> str:
+    """An entry's custom labels and most probable words, as one printable line."""
+    n_words = check_count("n_words", n_words, minimum=0)
+    parts = []
+    for topic in entry.topics:
+        words = ", ".join(word for word, _ in tree.top_words(topic, n_words))
+        parts.append(": ".join(filter(None, [tree._labels.get(topic), words])))
+    return one_line(FOLD_MARK.join(filter(None, parts)))
+
+
+def one_line(text: str) -> str:
+    """`text` without anything that could break a line or steer a terminal."""
+    return _UNPRINTABLE.sub(" ", text)
+
+
+def count_documents(n: int) -> str:
+    return "1 document" if n == 1 else f"{n:,} documents"
+
+
+def check_count(name: str, value: int, minimum: int) -> int:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < minimum:
+        raise ValueError(f"{name} must be an integer of at least {minimum}, not {value!r}.")
+    return int(value)

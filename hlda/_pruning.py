@@ -1,0 +1,99 @@
+"""Make a tree smaller by merging topics, so that no document or word is lost."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from hlda._ancestry import levels, subtree_matrix
+from hlda._outline import check_count
+from hlda._settings import Fitted
+
+_BLOCK_CELLS = 1 << 22  # similarities held at once
+
+
+def prune(
+    fitted: Fitted, min_documents: int | None = None, max_leaves: int | None = None
+) -> tuple[Fitted, np.ndarray]:
+    """Merge small topics into their most similar siblings.
+
+    Returns the smaller tree and, for each old topic, the id of the topic that now holds it.
+    """
+    if min_documents is None and max_leaves is None:
+        raise ValueError("Give min_documents, max_leaves or both.")
+    if min_documents is not None:
+        check_count("min_documents", min_documents, minimum=1)
+    if max_leaves is not None:
+        check_count("max_leaves", max_leaves, minimum=1)
+
+    level = levels(fitted.parent)
+    kept = _survivors(fitted, level, min_documents or 0, max_leaves or len(level))
+    new_id = (np.cumsum(kept) - 1)[_hosts(fitted, level, kept)].astype(np.int32)
+
+    old = np.arange(len(level))
+    merge = sparse.csr_array((np.ones_like(old), (new_id, old)), shape=(kept.sum(), len(old)))
+    parent = new_id[fitted.parent[kept]]
+    parent[0] = -1
+    pruned = replace(
+        fitted,
+        parent=parent,
+        counts=_merged(merge, fitted.counts),
+        n_documents=(merge @ fitted.n_documents).astype(np.int64),
+        paths=None if fitted.paths is None else new_id[fitted.paths],
+        profiles=None if fitted.profiles is None else _merged(merge, fitted.profiles),
+    )
+    return pruned, new_id
+
+
+def _survivors(
+    fitted: Fitted, level: np.ndarray, min_documents: int, max_leaves: int
+) -> np.ndarray:
+    """Which topics stay.
+
+    A topic that stays needs a child, so its largest one stays with it. Each other child opens
+    one more leaf, and these openings are granted from the largest down, whatever their level:
+    a large branch of many small leaves therefore outlives a small branch of one.
+    """
+    by_size = np.argsort(-fitted.n_documents, kind="stable")  # parents come before children
+    is_largest = np.zeros(len(level), dtype=bool)
+    is_largest[by_size[np.unique(fitted.parent[by_size], return_index=True)[1]]] = True
+    openings = by_size[~is_largest[by_size] & (fitted.n_documents[by_size] >= min_documents)]
+
+    kept = level == 0
+    kept[openings[: max_leaves - 1]] = True
+    for depth in range(1, level.max() + 1):
+        heirs = np.flatnonzero(is_largest & (level == depth))
+        kept[heirs] = kept[fitted.parent[heirs]]
+    return kept
+
+
+def _hosts(fitted: Fitted, level: np.ndarray, kept: np.ndarray) -> np.ndarray:
+    """For each topic, itself if it stays, or else the most similar child of its parent's host."""
+    # Rows are the square roots of each subtree's word frequencies, so that a product of two is
+    # their Bhattacharyya coefficient, which a few frequent words cannot dominate.
+    roots = subtree_matrix(fitted.parent) @ fitted.counts
+    roots.eliminate_zeros()
+    roots.data = np.sqrt(roots.data / np.repeat(roots.sum(axis=1), np.diff(roots.indptr)))
+
+    host = np.arange(len(level))
+    by_size = np.argsort(-fitted.n_documents, kind="stable")  # so that ties go to the largest
+    for depth in range(1, level.max() + 1):
+        topics = by_size[level[by_size] == depth]
+        topics = topics[np.argsort(host[fitted.parent[topics]], kind="stable")]
+        for family in np.split(topics, np.flatnonzero(np.diff(host[fitted.parent[topics]])) + 1):
+            staying, leaving = family[kept[family]], family[~kept[family]]
+            step = max(1, _BLOCK_CELLS // len(staying))
+            for start in range(0, len(leaving), step):
+                block = leaving[start : start + step]
+                host[block] = staying[(roots[block] @ roots[staying].T).toarray().argmax(axis=1)]
+    return host
+
+
+def _merged(merge: sparse.csr_array, table: sparse.csr_array) -> sparse.csr_array:
+    merged = (merge @ table).sorted_indices()
+    # The product widens the indices, and the kernels read them at their original width.
+    indices = merged.indices.astype(table.indices.dtype)
+    indptr = merged.indptr.astype(table.indptr.dtype)
+    return sparse.csr_array((merged.data, indices, indptr), shape=merged.shape)
