@@ -30,7 +30,7 @@ def to_text(tree: TopicTree, n_words: int, max_level: int | None, fold: bool, ro
             lead = margins[entry.parent] + ("└── " if last else "├── ")
             margins[entry] = margins[entry.parent] + ("    " if last else "│   ")
             size = f"{n_documents:,}"
-        parts = [_ids(entry), caption(tree, entry, n_words), f"({size})"]
+        parts = [entry.ids, caption(tree, entry, n_words), f"({size})"]
         lines.append(lead + " ".join(filter(None, parts)))
     return "\n".join(lines)
 
@@ -42,7 +42,7 @@ def to_dot(tree: TopicTree, n_words: int, max_level: int | None, fold: bool, roo
         '  node [shape=box, style=rounded, fontname="sans-serif"];',
     ]
     for entry in outline(tree, max_level, fold, root):
-        heading = f"{_ids(entry)} {count_documents(tree.n_documents[entry.topic])}"
+        heading = f"{entry.ids} {count_documents(tree.n_documents[entry.topic])}"
         rows = [heading, *textwrap.wrap(caption(tree, entry, n_words), _DOT_LINE)]
         # One string a row, because some releases of Graphviz limit a string to 16 kB.
         label = " + ".join(f'"{row.translate(_DOT_ESCAPES)}\\n"' for row in rows)
@@ -86,7 +86,3 @@ def _flat_record(tree: TopicTree, topic: int, n_words: int) -> dict[str, Any]:
     """A record of scalars, which CSV and GraphML can hold."""
     record = _record(tree, topic, n_words)
     return record | {field: ", ".join(word for word, _ in record[field]) for field in _WORD_FIELDS}
-
-
-def _ids(entry: Entry) -> str:
-    return f"[{', '.join(map(str, entry.topics))}]"

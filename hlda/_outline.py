@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from itertools import cycle
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +14,19 @@ if TYPE_CHECKING:
 
 NEGLIGIBLE_SHARE = 0.01
 FOLD_MARK = " \N{RIGHTWARDS ARROW} "
+ROOT_COLOUR = "#7b8494"
+PALETTE = (
+    "#3b7dd8",
+    "#e8833a",
+    "#2fa37c",
+    "#d9536f",
+    "#8b68cf",
+    "#c9a21f",
+    "#2aa5bd",
+    "#cf62b4",
+    "#7fa83a",
+    "#a9744f",
+)
 
 # Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile(
@@ -32,6 +46,10 @@ class Entry:
     @property
     def topic(self) -> int:
         return self.topics[0]
+
+    @property
+    def ids(self) -> str:
+        return f"[{', '.join(map(str, self.topics))}]"
 
 
 def outline(
@@ -89,6 +107,19 @@ def caption(tree: TopicTree, entry: Entry, n_words: int) -> str:
         words = ", ".join(word for word, _ in tree.top_words(topic, n_words))
         parts.append(": ".join(filter(None, [tree._labels.get(topic), words])))
     return one_line(FOLD_MARK.join(filter(None, parts)))
+
+
+def branch_colours(entries: list[Entry]) -> dict[Entry, str]:
+    """A colour for each child of the first entry that has several, shared by all below it."""
+    fork = next((entry for entry in entries if len(entry.children) > 1), entries[0])
+    colours = dict(zip(fork.children, cycle(PALETTE)))
+    for entry in entries:
+        colours.setdefault(entry, colours[entry.parent] if entry.parent else ROOT_COLOUR)
+    return colours
+
+
+def shortened(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: length - 1].rstrip() + "\N{HORIZONTAL ELLIPSIS}"
 
 
 def one_line(text: str) -> str:

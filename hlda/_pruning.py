@@ -21,15 +21,8 @@ def prune(
 
     Returns the smaller tree and, for each old topic, the id of the topic that now holds it.
     """
-    if min_documents is None and max_leaves is None:
-        raise ValueError("Give min_documents, max_leaves or both.")
-    if min_documents is not None:
-        check_count("min_documents", min_documents, minimum=1)
-    if max_leaves is not None:
-        check_count("max_leaves", max_leaves, minimum=1)
-
     level = levels(fitted.parent)
-    kept = _survivors(fitted, level, min_documents or 0, max_leaves or len(level))
+    kept = survivors(fitted, min_documents, max_leaves)
     new_id = (np.cumsum(kept) - 1)[_hosts(fitted, level, kept)].astype(np.int32)
 
     old = np.arange(len(level))
@@ -47,15 +40,22 @@ def prune(
     return pruned, new_id
 
 
-def _survivors(
-    fitted: Fitted, level: np.ndarray, min_documents: int, max_leaves: int
-) -> np.ndarray:
-    """Which topics stay.
+def survivors(fitted: Fitted, min_documents: int | None, max_leaves: int | None) -> np.ndarray:
+    """Whether each topic stays.
 
     A topic that stays needs a child, so its largest one stays with it. Each other child opens
     one more leaf, and these openings are granted from the largest down, whatever their level:
     a large branch of many small leaves therefore outlives a small branch of one.
     """
+    if min_documents is None and max_leaves is None:
+        raise ValueError("Give min_documents, max_leaves or both.")
+    if min_documents is not None:
+        check_count("min_documents", min_documents, minimum=1)
+    if max_leaves is not None:
+        check_count("max_leaves", max_leaves, minimum=1)
+
+    level = levels(fitted.parent)
+    min_documents, max_leaves = min_documents or 0, max_leaves or len(level)
     by_size = np.argsort(-fitted.n_documents, kind="stable")  # parents come before children
     is_largest = np.zeros(len(level), dtype=bool)
     is_largest[by_size[np.unique(fitted.parent[by_size], return_index=True)[1]]] = True

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from sklearn.utils.validation import check_is_fitted
 
-from hlda import _exports, _tree_arrays
+from hlda import _exports, _tree_checks
 from hlda._ancestry import child_matrix, levels, row_of, subtree_matrix
 from hlda._outline import check_count
-from hlda._tree_arrays import frozen
+from hlda._tree_checks import frozen
 
 if TYPE_CHECKING:
     import networkx
@@ -80,17 +81,17 @@ class TopicTree:
         paths: ArrayLike | None = None,
         labels: Mapping[int, str] | None = None,
     ) -> None:
-        self.parent = _tree_arrays.parents(parent)
+        self.parent = _tree_checks.parents(parent)
         self.n_topics = len(self.parent)
         self.level = frozen(levels(self.parent))
         self.depth = int(self.level.max()) + 1
         self.leaves = frozen(np.setdiff1d(np.arange(self.n_topics), self.parent))
-        self.counts = _tree_arrays.counts(counts, self.n_topics)
+        self.counts = _tree_checks.counts(counts, self.n_topics)
         self.n_words = frozen(self.counts.sum(axis=1))
-        self.n_documents = _tree_arrays.sizes(n_documents, self.n_topics)
-        self.eta = _tree_arrays.eta(eta, self.depth)
-        self.vocabulary = _tree_arrays.vocabulary(vocabulary, self.counts.shape[1])
-        self.paths = _tree_arrays.paths(paths, self.parent, self.depth)
+        self.n_documents = _tree_checks.sizes(n_documents, self.n_topics)
+        self.eta = _tree_checks.eta(eta, self.depth)
+        self.vocabulary = _tree_checks.vocabulary(vocabulary, self.counts.shape[1])
+        self.paths = _tree_checks.paths(paths, self.parent, self.depth)
         self._labels = self._checked_labels({} if labels is None else labels)
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -305,3 +306,13 @@ class TopicTree:
         for term in np.unique(self.counts.indices).tolist():
             terms.setdefault(self._word(term).casefold(), []).append(term)
         return terms
+
+
+def tree_of(model: Any) -> TopicTree:
+    """The tree of a fitted model, or the tree itself."""
+    if isinstance(model, TopicTree):
+        return model
+    if not hasattr(model, "path_proba"):
+        raise TypeError(f"Expected a HierarchicalLDA or a TopicTree, not {type(model).__name__}.")
+    check_is_fitted(model)
+    return model.tree_

@@ -1,0 +1,46 @@
+// Squarified treemaps (Bruls, Huizing and van Wijk): geometry only.
+
+/** Cut `box` into one box for each of `sizes`, which are positive and in descending order. */
+function squarify(sizes, box) {
+  let { x, y, width, height } = box;
+  const scale = (width * height) / sizes.reduce((sum, size) => sum + size, 0);
+  const areas = sizes.map((size) => size * scale);
+  const boxes = [];
+  while (boxes.length < areas.length) {
+    // Words are wide, so a tile is judged against a shape wider than a square.
+    const upright = width > height * 1.3;
+    const side = upright ? height : width;
+    const first = boxes.length;
+    const worstShape = (total, last) => {
+      const ideal = (total / side) ** 2 * (upright ? 1 / 1.3 : 1.3);
+      return Math.max(areas[first] / ideal, ideal / areas[last]);
+    };
+    let last = first;
+    let total = areas[first];
+    while (
+      last + 1 < areas.length &&
+      worstShape(total + areas[last + 1], last + 1) <= worstShape(total, last)
+    ) {
+      total += areas[++last];
+    }
+
+    const thickness = total / side;
+    let offset = 0;
+    for (const area of areas.slice(first, last + 1)) {
+      const length = area / thickness;
+      boxes.push(
+        upright
+          ? { x, y: y + offset, width: thickness, height: length }
+          : { x: x + offset, y, width: length, height: thickness },
+      );
+      offset += length;
+    }
+    if (upright) [x, width] = [x + thickness, width - thickness];
+    else [y, height] = [y + thickness, height - thickness];
+  }
+  return boxes;
+}
+
+function inset({ x, y, width, height }, margin, top = margin) {
+  return { x: x + margin, y: y + top, width: width - 2 * margin, height: height - margin - top };
+}
