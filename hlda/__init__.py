@@ -1,0 +1,55 @@
+"""Hierarchical latent Dirichlet allocation: trees of topics, as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from hlda._diagnostics import TreeShapeWarning
+    from hlda._estimator import HierarchicalLDA, load
+    from hlda._topic_tree import TopicTree
+    from hlda._vector import vector_kernel
+
+__version__ = "0.1.0"
+__all__ = [
+    "HierarchicalLDA",
+    "TopicTree",
+    "TreeShapeWarning",
+    "__version__",
+    "load",
+    "vector_kernel",
+]
+
+# Names load on first use, so that `import hlda` and `hlda --help` do not wait for scikit-learn.
+_HOMES = {
+    "HierarchicalLDA": "_estimator",
+    "TopicTree": "_topic_tree",
+    "TreeShapeWarning": "_diagnostics",
+    "load": "_estimator",
+    "vector_kernel": "_vector",
+}
+_SUBMODULES = (
+    "datasets",
+    "distributed",
+    "interop",
+    "metrics",
+    "plot",
+    "processes",
+    "readers",
+    "report",
+    "simulate",
+    "text",
+)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"hlda.{_HOMES[name]}"), name)
+    if name in _SUBMODULES:
+        return importlib.import_module(f"hlda.{name}")
+    raise AttributeError(f"module 'hlda' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES, *_SUBMODULES})
