@@ -1,0 +1,42 @@
+"""The `hlda` command."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from hlda.cli._messages import describe, say
+from hlda.cli._parser import make_parser
+
+__all__ = ["main"]
+
+_INTERRUPTED = 130  # 128 + SIGINT, as shells report it
+_PIPE_CLOSED = 141  # 128 + SIGPIPE
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command line and return its exit status."""
+    arguments = make_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(f"hlda: warning: {message}")
+            from hlda.cli import _commands  # slow to import, and --help does without it
+
+            getattr(_commands, arguments.command)(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt as interrupt:
+        say(f"hlda: interrupted. {interrupt}")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, which would print the same error.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except (ValueError, OSError, ImportError, MemoryError) as error:
+        say(f"hlda: error: {describe(error)}")
+        return 1
+    return 0

@@ -1,0 +1,45 @@
+"""What the command writes to standard error."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hlda._fitting import Progress
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def say(message: str) -> None:
+    """Write one line, whatever a file name or a quoted document holds."""
+    printable = "".join(c if c.isprintable() else " " for c in message)
+    print(printable.strip(), file=sys.stderr, flush=True)
+
+
+def describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename and error.strerror:
+        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, MemoryError):
+        return f"out of memory. {error}"
+    return str(error)
+
+
+class ProgressLog:
+    """Progress as a few plain lines, for a log file that a bar would litter.
+
+    The opening line waits for the first sweep, so that a refused fit writes its error alone.
+    """
+
+    def __init__(self, opening: str) -> None:
+        self._opening = opening
+        self._last_said: float | None = None
+
+    def __call__(self, progress: Progress) -> None:
+        if self._last_said is None:
+            say(self._opening)
+        elif time.monotonic() - self._last_said < _SECONDS_BETWEEN_LINES:
+            return
+        self._last_said = time.monotonic()
+        say(f"Sweep {progress.n_iter}: {progress.n_topics} topics, {progress.seconds:.0f} s")

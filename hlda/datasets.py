@@ -1,0 +1,95 @@
+"""Real text that needs no download."""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+
+__all__ = ["load_docstrings"]
+
+_MODULES = {
+    "scipy": """cluster.hierarchy cluster.vq fft integrate interpolate io linalg ndimage optimize
+        signal signal.windows sparse sparse.csgraph sparse.linalg spatial spatial.distance special
+        stats stats.contingency stats.mstats stats.qmc""",
+    "sklearn": """calibration cluster compose covariance cross_decomposition datasets decomposition
+        discriminant_analysis ensemble feature_extraction feature_extraction.text feature_selection
+        gaussian_process gaussian_process.kernels impute inspection isotonic kernel_approximation
+        linear_model manifold metrics metrics.pairwise mixture model_selection multiclass
+        multioutput naive_bayes neighbors neural_network pipeline preprocessing random_projection
+        semi_supervised svm tree""",
+}
+_PROSE_SECTIONS = ("notes",)
+_FEWEST_WORDS = 6
+_MOST_REPEATS = 8
+
+_HEADING = re.compile(r"^ *(\w[\w ]*)\n *-{3,} *$", re.MULTILINE)
+_MARKUP = re.compile(
+    r"""(?::\w+:)*``.+?``          # code
+      | (?::\w+:)*`[^`]+`_*        # names, links and formulae
+      | \[[\w-]+\]_                # citations
+      | https?://\S+
+      | \b\w+(?:[._]\w+)+(?:\([^()]*\))?   # identifiers
+      | \b\w+\([^()]*\)            # calls
+      | \\\w+""",
+    re.VERBOSE | re.DOTALL,
+)
+_SENTENCE_END = re.compile(r"(?<=[.:])\s+(?=[A-Z])")
+_WORD = re.compile(r"[A-Za-z]{2,}")
+_ABOUT_THE_LIBRARY = re.compile(r"array api|user guide|deprecat|read more|legacy", re.IGNORECASE)
+
+
+def load_docstrings() -> list[str]:
+    """Return the prose of the installed SciPy's and scikit-learn's docstrings.
+
+    Each public function and class gives one document. Parameter lists, examples, formulae and
+    sentences that many docstrings share are left out. The documents fall into signal processing,
+    linear algebra, distributions, statistical tests, optimisation and so on, and vary a little
+    with the versions installed.
+    """
+    return list(_documents())
+
+
+@cache
+def _documents() -> tuple[str, ...]:
+    documents = [list(_sentences(docstring)) for docstring in dict.fromkeys(_docstrings())]
+    repeats = Counter(key for sentences in documents for key in set(map(_wording, sentences)))
+    texts = (
+        " ".join(s for s in sentences if repeats[_wording(s)] <= _MOST_REPEATS)
+        for sentences in documents
+    )
+    kept = tuple(text for text in dict.fromkeys(texts) if len(_wording(text)) >= _FEWEST_WORDS)
+    if not kept:
+        raise ValueError("There are no docstrings to load. Run Python without -OO.")
+    return kept
+
+
+def _docstrings() -> Iterator[str]:
+    for package, names in _MODULES.items():
+        for name in names.split():
+            module = importlib.import_module(f"{package}.{name}")
+            with warnings.catch_warnings(action="ignore"):  # deprecated names warn when read
+                members = [getattr(module, member, None) for member in sorted(module.__all__)]
+            yield from (inspect.cleandoc(m.__doc__) for m in members if callable(m) and m.__doc__)
+
+
+def _sentences(docstring: str) -> Iterator[str]:
+    introduction, *rest = _HEADING.split(docstring)
+    sections = zip(rest[::2], rest[1::2], strict=True)
+    prose = [introduction, *(body for name, body in sections if name.lower() in _PROSE_SECTIONS)]
+    for paragraph in re.split(r"\n\s*\n", "\n\n".join(prose)):
+        # Indented blocks are code, formulae and the bodies of directives.
+        if paragraph.startswith((" ", "..", ">>>", "==", "+-")):
+            continue
+        text = " ".join(_MARKUP.sub("", paragraph).split())
+        for sentence in _SENTENCE_END.split(text):
+            if _WORD.search(sentence) and not _ABOUT_THE_LIBRARY.search(sentence):
+                yield sentence
+
+
+def _wording(text: str) -> tuple[str, ...]:
+    return tuple(_WORD.findall(text))
