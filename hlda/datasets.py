@@ -9,6 +9,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from types import ModuleType
 
 __all__ = ["load_docstrings"]
 
@@ -73,8 +74,18 @@ def _docstrings() -> Iterator[str]:
         for name in names.split():
             module = importlib.import_module(f"{package}.{name}")
             with warnings.catch_warnings(action="ignore"):  # deprecated names warn when read
-                members = [getattr(module, member, None) for member in sorted(module.__all__)]
+                members = [getattr(module, member, None) for member in _public_names(module)]
             yield from (inspect.cleandoc(m.__doc__) for m in members if callable(m) and m.__doc__)
+
+
+def _public_names(module: ModuleType) -> list[str]:
+    if hasattr(module, "__all__"):
+        return sorted(module.__all__)
+    return sorted(
+        name
+        for name, member in vars(module).items()
+        if not name.startswith("_") and getattr(member, "__module__", "") == module.__name__
+    )
 
 
 def _sentences(docstring: str) -> Iterator[str]:

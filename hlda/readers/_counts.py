@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+import warnings
 from itertools import islice
 
 import numpy as np
@@ -155,10 +156,14 @@ def _named_corpus(
     advice: str,
 ) -> Corpus:
     terms, notes = _read_vocabulary(file, vocabulary, encoding)
-    if terms is not None and len(terms) != counts.shape[1]:
-        raise file.error(
-            f"there are {counts.shape[1]:,} terms, but the vocabulary has {len(terms):,}.{advice}"
-        )
+    n_documents, n_terms = counts.shape
+    if terms is not None and len(terms) != n_terms:
+        mismatch = f"there are {n_terms:,} terms, but the vocabulary has {len(terms):,}."
+        if len(terms) < n_terms or (advice and len(terms) == n_documents):
+            raise file.error(mismatch + advice)
+        # gensim counts terms only as far as the last one that is used.
+        warnings.warn(f"{file.path}: {mismatch} Its first {n_terms:,} are used.", stacklevel=4)
+        terms = terms[:n_terms]
     return _corpus(counts, terms, notes)
 
 
