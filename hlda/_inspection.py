@@ -155,10 +155,8 @@ class InspectableModel(FittedModel):
         """
         record = self._fitted_record()
         fitted, new_ids = _pruning.prune(record.fitted, min_documents, max_leaves)
-        # Of the topics merged into one, the largest is the one that remains.
-        by_size = np.argsort(-record.fitted.n_documents, kind="stable")
-        remaining = set(by_size[np.unique(new_ids[by_size], return_index=True)[1]].tolist())
-        labels = {int(new_ids[k]): label for k, label in record.labels.items() if k in remaining}
+        remains = _pruning.survivors(record.fitted, min_documents, max_leaves)
+        labels = {int(new_ids[k]): label for k, label in record.labels.items() if remains[k]}
         pruned = copy.copy(self)
         if hasattr(self, "_sklearn_output_config"):  # set_output changes it in place
             pruned._sklearn_output_config = dict(self._sklearn_output_config)
