@@ -54,7 +54,8 @@ def to_dot(tree: TopicTree, n_words: int, max_level: int | None, fold: bool, roo
 
 def to_json(tree: TopicTree, n_words: int) -> str:
     topics = [{"topic": k, **_record(tree, k, n_words)} for k in range(len(tree))]
-    return json.dumps({"depth": tree.depth, "topics": topics}, ensure_ascii=False)
+    text = json.dumps({"depth": tree.depth, "topics": topics}, ensure_ascii=False)
+    return text.encode(errors="backslashreplace").decode()  # UTF-8 cannot hold lone surrogates
 
 
 def to_pandas(tree: TopicTree, n_words: int) -> Any:

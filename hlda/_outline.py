@@ -29,9 +29,7 @@ PALETTE = (
 )
 
 # Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(eq=False)
@@ -58,7 +56,8 @@ def outline(
     """The entries to show, each before its children, and larger siblings first."""
     members = tree.subtree(root)
     if max_level is not None:
-        members = members[tree.level[members] <= check_count("max_level", max_level, minimum=0)]
+        check_count("max_level", max_level, minimum=int(tree.level[root]))
+        members = members[tree.level[members] <= max_level]
     root = int(root)
     shown = ~unused(tree)
     shown[list(tree.custom_labels)] = True

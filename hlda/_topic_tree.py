@@ -168,14 +168,17 @@ class TopicTree:
         return [(self._word(terms[i]), float(weights[i])) for i in best if weights[i] > 0]
 
     def label(self, topic: int) -> str:
-        """The topic's custom label, or else its three most distinctive words."""
+        """The topic's custom label, or else three distinctive words that are not near repeats."""
         topic = self._checked(topic)
         if topic in self._labels:
             return self._labels[topic]
         # The root has no siblings to differ from.
-        words = self.top_words(topic, _LABEL_WORDS, "distinctive") if topic else []
-        words = words or self.top_words(topic, _LABEL_WORDS)
-        return ", ".join(word for word, _ in words) or f"topic {topic}"
+        ranked = self.top_words(topic, by="distinctive") if topic else []
+        words: list[str] = []
+        for word, _ in ranked or self.top_words(topic):
+            if not any(_differ_by_ending(word, earlier) for earlier in words):
+                words.append(word)
+        return ", ".join(words[:_LABEL_WORDS]) or f"topic {topic}"
 
     def find(self, word: str, n: int = 10) -> list[tuple[int, float]]:
         """The `n` topics where `word` is most probable, as (topic, probability), best first.
@@ -306,6 +309,12 @@ class TopicTree:
         for term in np.unique(self.counts.indices).tolist():
             terms.setdefault(self._word(term).casefold(), []).append(term)
         return terms
+
+
+def _differ_by_ending(first: str, second: str) -> bool:
+    """Whether two words look like forms of one, as "star" and "stars" do."""
+    short, long = sorted((first, second), key=len)
+    return long.isalpha() and long.startswith(short) and len(short) >= max(3, len(long) - 2)
 
 
 def tree_of(model: Any) -> TopicTree:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from hlda._layout import Box, arrange
+from hlda._figure_layout import Box, arrange
 from hlda._optional import require
 from hlda._outline import Entry, branch_colours, count_documents
 
@@ -16,13 +16,13 @@ if TYPE_CHECKING:
 
 _WORDS, _NOTE = 9.0, 7.0  # font sizes
 _LINE, _LEAF_ROW, _PADDING, _DOT_ROOM, _MARGIN = 11.5, 14.5, 6.0, 11.0, 12.0  # points
-_CARD_CHARACTERS = 26
+_BASELINE = 0.33 * _WORDS  # below the middle of a line
+_CARD_CHARACTERS = 28
 
 
 class _Wording(NamedTuple):
     lines: list[str]
     note: str
-    width: float  # of the widest line
 
 
 class TreeFigure:
@@ -69,19 +69,19 @@ class TreeFigure:
         if not _is_card(entry):
             note, width = f"{entry.ids} {size:,}", self._width(text, _WORDS)
             total = _DOT_ROOM + width + _PADDING + self._width(note, _NOTE)
-            return _Wording([text], note, width), (total, _LEAF_ROW)
+            return _Wording([text], note), (total, _LEAF_ROW)
         note = f"{entry.ids} {count_documents(size)}"
         lines = textwrap.wrap(text, _CARD_CHARACTERS)
         width = max([self._width(note, _NOTE), *(self._width(line, _WORDS) for line in lines)])
         height = (len(lines) + 1) * _LINE + _PADDING
-        return _Wording(lines, note, width), (width + 2 * _PADDING, height)
+        return _Wording(lines, note), (width + 2 * _PADDING, height)
 
     def _width(self, text: str, size: float) -> float:
         fonts = require("matplotlib.font_manager", extra="plot")
         paths = require("matplotlib.textpath", extra="plot")
         font = fonts.FontProperties(family=self._style["family"], size=size)
         outline = paths.text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
-        return 1.03 * outline  # hinting makes text on a screen a little wider
+        return 1.04 * outline  # hinting makes text on a screen a little wider
 
     def _link(self, above: Box, box: Box, share: float, colour: str) -> None:
         t = np.linspace(0, 1, 24)
@@ -115,13 +115,23 @@ class TreeFigure:
         self._ax.plot(box.near, box.middle, "o", color=colour, ms=diameter, mew=0)
         align = "left" if box.side > 0 else "right"
         x = box.near + box.side * _DOT_ROOM
-        self._write(x, box.middle, wording.lines[0], _WORDS, ha=align)
-        x += box.side * (wording.width + _PADDING)
-        self._write(x, box.middle, wording.note, _NOTE, ha=align, alpha=0.65)
+        words = self._write(x, box.middle, wording.lines[0], _WORDS, ha=align)
+        # Anchored to the words, whose width changes a little with the resolution.
+        self._ax.annotate(
+            wording.note,
+            (int(box.side > 0), box.middle + _BASELINE),
+            xycoords=(words, "data"),
+            xytext=(box.side * _PADDING * self._scale, 0),
+            textcoords="offset points",
+            size=_NOTE * self._scale,
+            ha=align,
+            alpha=0.65,
+            **self._style,
+        )
 
-    def _write(self, x: float, y: float, text: str, size: float, **options: Any) -> None:
-        baseline = y + 0.33 * _WORDS
-        self._ax.text(x, baseline, text, size=size * self._scale, **self._style, **options)
+    def _write(self, x: float, y: float, text: str, size: float, **options: Any) -> Any:
+        size *= self._scale
+        return self._ax.text(x, y + _BASELINE, text, size=size, **self._style, **options)
 
 
 def _is_card(entry: Entry) -> bool:

@@ -20,6 +20,8 @@ from hlda._topic_tree import TopicTree
 
 __all__ = ["explore", "save", "to_html"]
 
+_SCRIPTS = ("state", "search", "tree", "treemap", "overview", "panel", "page")
+
 
 def to_html(
     model: TopicTree | Any,
@@ -46,7 +48,7 @@ def to_html(
         The documents' counts, for a model that was fitted on counts. With `X` and no
         `documents`, typical documents are listed by id alone.
     """
-    script = _asset("treemap.js") + _asset("page.js")
+    script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     content = page_data(model, documents, ids, X)
     data = json.dumps(content, ensure_ascii=False, separators=(",", ":"))
     return Template(_asset("page.html")).substitute(

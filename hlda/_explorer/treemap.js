@@ -1,18 +1,17 @@
 // Squarified treemaps (Bruls, Huizing and van Wijk): geometry only.
 
-/** Cut `box` into one box for each of `sizes`, which are positive and in descending order. */
-function squarify(sizes, box) {
+/** Cut `box` into a box for each of `sizes` (all positive), about `aspect` times as wide as tall. */
+function squarify(sizes, box, aspect) {
   let { x, y, width, height } = box;
   const scale = (width * height) / sizes.reduce((sum, size) => sum + size, 0);
   const areas = sizes.map((size) => size * scale);
   const boxes = [];
   while (boxes.length < areas.length) {
-    // Words are wide, so a tile is judged against a shape wider than a square.
-    const upright = width > height * 1.3;
+    const upright = width > height * aspect;
     const side = upright ? height : width;
     const first = boxes.length;
     const worstShape = (total, last) => {
-      const ideal = (total / side) ** 2 * (upright ? 1 / 1.3 : 1.3);
+      const ideal = (total / side) ** 2 * (upright ? 1 / aspect : aspect);
       return Math.max(areas[first] / ideal, ideal / areas[last]);
     };
     let last = first;
