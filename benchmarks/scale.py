@@ -1,0 +1,110 @@
+"""The time and peak memory of default fits on simulated corpora. Memory is read from Linux's /proc.
+
+short    100,000 texts of 12 words over 15,000 terms, from 36 unrelated topics
+million  1,000,000 documents of 100 words over 100,000 terms, from 1,000 topics
+tenfold  ten times the documents, the terms and the length, each against one base corpus
+long     a single document of a million tokens, against one of a tenth of that
+"""
+
+from __future__ import annotations
+
+import re
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from runs import isolated, make_parser, report, setting, timed_fit
+from scipy import sparse
+
+from hlda.metrics import label_agreement
+from hlda.simulate import balanced_tree, make_corpus
+
+
+def simulate(folder, n_documents, n_words, n_terms, branching, alpha) -> None:
+    # eta times the terms sets how many terms a topic favours: fewer at each level down.
+    favoured = [0.2 * n_terms, *[100] * (len(branching) - 1), 40 + n_terms / 1000]
+    counts, paths, _ = make_corpus(
+        n_documents,
+        n_words,
+        n_terms,
+        parent=balanced_tree(branching),
+        eta=np.array(favoured) / n_terms,
+        alpha=alpha,
+        random_state=0,
+    )
+    sparse.save_npz(folder / "counts.npz", counts, compressed=False)
+    np.save(folder / "paths.npy", paths)
+
+
+def gigabytes(field: str) -> float:
+    kilobytes = re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    return int(kilobytes) * 1024 / 1e9
+
+
+def fit(folder, settings, with_transform) -> dict:
+    at_start = gigabytes("VmRSS")
+    counts = sparse.load_npz(folder / "counts.npz")
+    model, seconds, _ = timed_fit(counts, 0, **settings)
+    result = {"seconds": seconds, "sweeps": model.n_iter_}
+    if with_transform:
+        start = time.perf_counter()
+        model.transform(counts)
+        result["transform_seconds"] = time.perf_counter() - start
+    peak, truth = gigabytes("VmHWM"), np.load(folder / "paths.npy")
+    return result | {
+        "peak_gb": peak,
+        "peak_above_imports_gb": peak - at_start,
+        "topics_by_level": np.bincount(model.tree_.level),
+        "top_nmi": float(label_agreement(model.paths_, truth[:, 1])[0]),
+        "leaf_nmi": float(label_agreement(model.paths_, truth[:, -1])[-1]),
+    }
+
+
+def measure(args, case, *size, branching, alpha=(4, 3, 3), n_jobs=1, base=None) -> dict:
+    settings = {"n_jobs": n_jobs, **dict(args.set)}
+    with tempfile.TemporaryDirectory() as folder:
+        isolated(simulate, Path(folder), *size, branching, alpha)
+        result = isolated(fit, Path(folder), settings, with_transform=args.work == "long")
+    if base:
+        result["time_ratio"] = result["seconds"] / base["seconds"]
+        result["memory_ratio"] = result["peak_above_imports_gb"] / base["peak_above_imports_gb"]
+    shape = dict(zip(("documents", "words", "terms"), size, strict=True))
+    report(work=args.work, case=case, **shape, planted=branching, settings=settings, **result)
+    return result
+
+
+def short(args) -> None:
+    measure(args, "short", 100_000 // args.shrink, 12, 15_000, branching=[36], alpha=(3, 7))
+
+
+def million(args) -> None:
+    measure(args, "million", 10**6 // args.shrink, 100, 100_000, branching=[27, 36], n_jobs=2)
+
+
+def tenfold(args) -> None:
+    n, tree = 10_000 // args.shrink, [5, 4]
+    base = measure(args, "base", n, 100, 10_000, branching=tree)
+    measure(args, "documents", 10 * n, 100, 10_000, branching=tree, base=base)
+    measure(args, "terms", n, 100, 100_000, branching=tree, base=base)
+    measure(args, "length", n, 1000, 10_000, branching=tree, base=base)
+
+
+def long(args) -> None:
+    n = 100_000 // args.shrink
+    base = measure(args, "base", 1, n, 50_000, branching=[1, 1])
+    measure(args, "length", 1, 10 * n, 50_000, branching=[1, 1], base=base)
+
+
+def main() -> None:
+    works = {work.__name__: work for work in (short, million, tenfold, long)}
+    parser = make_parser(__doc__)
+    parser.add_argument("work", choices=works)
+    parser.add_argument("--shrink", type=int, default=1, help="divide the corpus by this")
+    parser.add_argument("--set", action="append", default=[], type=setting, metavar="NAME=VALUE")
+    args = parser.parse_args()
+    works[args.work](args)
+
+
+if __name__ == "__main__":
+    main()
