@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib
 import inspect
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -73,8 +72,8 @@ def _docstrings() -> Iterator[str]:
     for package, names in _MODULES.items():
         for name in names.split():
             module = importlib.import_module(f"{package}.{name}")
-            with warnings.catch_warnings(action="ignore"):  # deprecated names warn when read
-                members = [getattr(module, member, None) for member in _public_names(module)]
+            # `getattr` would warn of deprecated names, and raise on experimental ones.
+            members = map(vars(module).get, _public_names(module))
             yield from (inspect.cleandoc(m.__doc__) for m in members if callable(m) and m.__doc__)
 
 
