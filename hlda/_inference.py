@@ -1,0 +1,149 @@
+"""Inference for new documents, with the topics held at their posterior means."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import eigh_tridiagonal
+
+from hlda._layout import even_spans, levels_of, paths_to
+from hlda._paths import Ranker
+from hlda._placing import Placer
+from hlda._priors import Priors
+from hlda._threads import Map
+
+MOST_RULE_POINTS = 27
+MOST_RULE_ORDER = 8
+
+
+@dataclass(frozen=True)
+class Inference:
+    """What a tree says of each document."""
+
+    shares: sparse.csr_array  # (documents, topics)
+    path_proba: sparse.csr_array  # (documents, topics)
+    leaf: np.ndarray  # (documents,)
+    log_likelihood: np.ndarray  # (documents,)
+    novelty: np.ndarray  # (documents, depth - 1): the chance that the path first is new there
+
+
+class Predictor:
+    """A fitted tree, laid out term by term for the placing kernel."""
+
+    def __init__(
+        self, parent: np.ndarray, counts: sparse.csr_array, n_documents: np.ndarray, priors: Priors
+    ) -> None:
+        level = levels_of(parent)
+        self.priors, self.n_topics, self.n_terms = priors, len(parent), counts.shape[1]
+        self.leaves = np.flatnonzero(level == priors.depth - 1).astype(np.int32)
+        self.leaf_paths = paths_to(self.leaves, parent, priors.depth)
+
+        self.by_term = by_term = sparse.csr_array(counts.T, dtype=np.float64)
+        self.ranker = Ranker(by_term, parent, n_documents, priors)
+        self.start = by_term.indptr.astype(np.int64)
+        self.node = by_term.indices.astype(np.int32)
+        self.count = by_term.data.astype(np.float32)
+        mass = by_term.sum(axis=0) + self.n_terms * priors.eta[level]
+        self.scale = (1 / mass).astype(np.float32)
+        self.floor = (priors.eta[level] / mass).astype(np.float32)
+
+        gamma = np.append(priors.gamma, 1.0)[level]  # the leaves' value is never read
+        log_seats = np.log(n_documents + gamma)
+        self.log_reach = np.zeros(self.n_topics)
+        for depth in range(1, priors.depth):
+            nodes = np.flatnonzero(level == depth)
+            above = parent[nodes]
+            self.log_reach[nodes] = (
+                self.log_reach[above] + np.log(n_documents[nodes]) - log_seats[above]
+            )
+        self.log_opening = self.log_reach + np.log(gamma) - log_seats
+        self.rules = _level_rules(priors)
+
+    def infer(self, counts: sparse.csr_array, n_threads: int = 1) -> Inference:
+        starts = counts.indptr.astype(np.int64)
+        terms = np.require(counts.indices, np.int32, "C")
+        repeats = np.require(counts.data, np.int32, "C")
+        # Spans are short, to bound their scratch space and the wait for Ctrl-C.
+        work = starts + (8 + len(self.leaves) // 8) * np.arange(len(starts))
+        spans = even_spans(work, 0, counts.shape[0], max(n_threads, int(work[-1]) // 50_000))
+
+        def place(span: tuple[int, int]) -> Inference:
+            return self._collect(*Placer(self).place(starts[span[0] : span[1] + 1], terms, repeats))
+
+        with Map(n_threads) as run:
+            parts = run(place, spans or [(0, 0)])
+        return Inference(
+            sparse.vstack([part.shares for part in parts], format="csr"),
+            sparse.vstack([part.path_proba for part in parts], format="csr"),
+            np.concatenate([part.leaf for part in parts]),
+            np.concatenate([part.log_likelihood for part in parts]),
+            np.concatenate([part.novelty for part in parts]),
+        )
+
+    def word_levels(self, counts: sparse.csr_array) -> tuple[int, np.ndarray]:
+        """One document's leaf, and (distinct terms, depth) chances of each level on its path."""
+        leaf = int(self.infer(counts).leaf[0])
+        path = self.leaf_paths[np.searchsorted(self.leaves, leaf)]
+        topics = self.by_term[counts.indices][:, path].toarray() * self.scale[path]
+        topics += self.floor[path]
+        weights = self.priors.alpha
+        for _ in range(20):
+            chances = topics * weights
+            chances /= chances.sum(axis=1, keepdims=True)
+            weights = self.priors.alpha + counts.data @ chances
+        return leaf, chances
+
+    def _collect(
+        self,
+        rows: np.ndarray,
+        leaves: np.ndarray,
+        chances: np.ndarray,
+        level_shares: np.ndarray,
+        log_likelihood: np.ndarray,
+        novelty: np.ndarray,
+    ) -> Inference:
+        shape = len(log_likelihood), self.n_topics
+        chances = chances / np.bincount(rows, chances)[rows]
+        where = np.repeat(rows, self.priors.depth), self.leaf_paths[leaves].ravel()
+        shares = sparse.csr_array(((chances[:, None] * level_shares).ravel(), where), shape)
+        through = sparse.csr_array((np.repeat(chances, self.priors.depth), where), shape)
+        np.minimum(through.data, 1, out=through.data)
+        ranked = np.lexsort((leaves, -chances, rows))
+        best = leaves[ranked[np.searchsorted(rows, np.arange(shape[0]))]]
+        return Inference(shares, through, self.leaves[best], log_likelihood, novelty)
+
+
+def _level_rules(priors: Priors) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Gauss rules over the level shares: the m-th is exact for up to 2m - 1 words.
+
+    Returns where each rule starts, the (points, depth) shares and their log weights.
+    """
+    starts, points, log_weights = [0], [], []
+    for order in range(1, MOST_RULE_ORDER + 1):
+        if order ** (priors.depth - 1) > MOST_RULE_POINTS:
+            break
+        sticks = [_beta_rule(a, b, order) for a, b in zip(priors.stop, priors.go, strict=True)]
+        for choice in product(*sticks):
+            kept, weights = np.reshape(choice, (-1, 2)).T
+            points.append(np.append(kept, 1) * np.append(1, np.cumprod(1 - kept)))
+            log_weights.append(np.log(weights.clip(1e-300)).sum())
+        starts.append(len(points))
+    shares = np.array(points, np.float32).clip(1e-18)
+    return np.array(starts, np.int32), shares, np.array(log_weights)
+
+
+def _beta_rule(a: float, b: float, order: int) -> np.ndarray:
+    """(order, 2) points and weights for Beta(a, b), by Golub and Welsch's method.
+
+    SciPy's `roots_jacobi` overflows for the large a and b that learning can reach.
+    """
+    k = np.arange(order, dtype=float)
+    odd = (k + a) / (2 * k + a + b)
+    odd[1:] *= (k[1:] + a + b - 1) / (2 * k[1:] + a + b - 1)
+    even = np.zeros(order)
+    even[1:] = k[1:] * (k[1:] + b - 1) / ((2 * k[1:] + a + b - 2) * (2 * k[1:] + a + b - 1))
+    points, vectors = eigh_tridiagonal(odd + even, np.sqrt(odd[:-1] * even[1:]))
+    return np.column_stack([points.clip(0, 1), vectors[0] ** 2])

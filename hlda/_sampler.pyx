@@ -1,0 +1,299 @@
+"""Exact collapsed Gibbs sampling of paths and levels, one document after another."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from libc.math cimport INFINITY, exp, frexp, log
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+from hlda._document cimport Assignments, Document, Hyper, hyper_of
+from hlda._maths cimport draw_index, log_rise, padded, prefetch, stream_of
+from hlda._tree cimport DENSE, MAX_DEPTH, Change, Node, Row, Tree
+from hlda._vector cimport Kernels, chosen_kernels
+
+import numpy as np
+
+from hlda._layout import parents_of, token_spans
+
+cdef double LN2 = 0.6931471805599453
+# A path is skipped when a bound puts it this many nats below another: under 1e-9 of the mass.
+cdef double NEGLIGIBLE = 21
+
+
+# What the path step keeps for each slot.
+cdef struct Score:
+    double log_documents  # log n
+    double log_seats  # log(n + γ), which its children divide by
+    double log_mass  # log(N + V η)
+    double bound  # an upper bound on `exact`
+    double exact  # log weight of the path down to here, or infinity until it is needed
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class GibbsSampler:
+    """A chain over `paths` (documents, depth) and `levels` (tokens,), which it takes over."""
+
+    cdef readonly Tree tree
+    cdef readonly Assignments assignments
+    cdef Document document
+    cdef const Hyper* hyper
+    cdef const Kernels* kernels
+    cdef const int32_t[::1] term_totals
+    cdef int32_t[:, ::1] changes
+    cdef int32_t[::1] entries
+    # (depth, room), room being more than the widest level. product * 2^exponent is the slot's
+    # ∏ (n_w + η + j) / (η + j) over the document's tokens, j counting earlier repeats.
+    cdef int32_t room
+    cdef float[:, ::1] product
+    cdef double[:, ::1] exponent
+    cdef double[:, :, ::1] scores
+    # A candidate is a leaf, or an inner node under which the path is new.
+    cdef int32_t n_candidates
+    cdef int32_t[:, ::1] candidates
+    cdef double[::1] weights
+
+    def __init__(self, counts, paths, levels, priors):
+        self.assignments = Assignments(counts, paths, levels)
+        self.tree = Tree(parents_of(self.assignments.paths), counts.shape[1])
+        self.document = Document(self.assignments, self.tree, priors)
+        self.hyper = &self.document.hyper
+        self.kernels = chosen_kernels()
+        for start, stop in token_spans(self.assignments.token_starts):
+            self.tree.merge(self.document.count(start, stop))
+        self.term_totals = (np.ones(counts.shape[0], np.int32) @ counts).astype(np.int32)
+        longest = self.assignments.longest
+        self.changes = np.empty((2 * longest + 2 * self.tree.depth + 1, 4), np.int32)
+        self.entries = np.empty(longest + 1, np.int32)
+        self.make_room()
+
+    @property
+    def paths(self):
+        return self.assignments.paths
+
+    @property
+    def levels(self):
+        return self.assignments.levels
+
+    def set_priors(self, priors):
+        if priors.depth != self.tree.depth:
+            raise ValueError("The priors and the tree differ in depth.")
+        self.document.hyper = hyper_of(priors)
+        self.make_room()
+
+    def sweep(self, uint64_t seed):
+        """Resample every document's path, then its levels."""
+        cdef int64_t document, start, stop
+        for start, stop in token_spans(self.assignments.token_starts, self.room):
+            with nogil:
+                for document in range(start, stop):
+                    self.resample(document, stream_of(seed, document))
+            PyErr_CheckSignals()
+
+    def path_probabilities(self, int64_t document):
+        """The distribution that the path step draws from; -1 stands for a new node."""
+        cdef int32_t path[MAX_DEPTH]
+        cdef int32_t i, level
+        if not 0 <= document < self.assignments.paths.shape[0]:
+            raise IndexError(f"There is no document {document}.")
+        self.document.load(document)
+        self.document.gather()
+        self.seat(-1)
+        self.weigh_paths()
+        self.seat(1)
+        total = np.sum(self.weights[:self.n_candidates])
+        found = {}
+        for i in range(self.n_candidates):
+            self.trace(i, path)
+            found[tuple([path[level] for level in range(self.tree.depth)])] = (
+                self.weights[i] / total
+            )
+        return found
+
+    cdef int make_room(self) except -1:
+        cdef int32_t level, slot, depth = self.tree.depth
+        widest = max([self.tree.levels[level].width for level in range(depth)])
+        self.room = padded(widest + widest // 4 + 8)
+        self.product = np.ones((depth, self.room), np.float32)
+        self.exponent = np.zeros((depth, self.room))
+        self.scores = np.zeros((depth, self.room, sizeof(Score) // sizeof(double)))
+        self.candidates = np.empty((<int64_t>depth * self.room, 2), np.int32)
+        self.weights = np.empty(<int64_t>depth * self.room)
+        for level in range(depth):
+            for slot in range(self.tree.levels[level].width):
+                self.refresh(level, slot)
+        return 0
+
+    cdef inline Score* score(self, int32_t level, int32_t slot) noexcept nogil:
+        return <Score*>&self.scores[level, slot, 0]
+
+    cdef void refresh(self, int32_t level, int32_t slot) noexcept nogil:
+        cdef const Node* node = &self.tree.levels[level].nodes[slot]
+        cdef Score* score = self.score(level, slot)
+        if node.n_documents == 0:
+            score.log_documents = -INFINITY
+        else:
+            score.log_documents = log(node.n_documents)
+        score.log_mass = log(node.n_words + self.tree.n_terms * self.hyper.eta[level])
+        if level < self.hyper.depth - 1:
+            score.log_seats = log(node.n_documents + self.hyper.gamma[level])
+
+    cdef void seat(self, int32_t sign) noexcept nogil:
+        # Add the document to its nodes' totals, or take it out. The term counts stay as they are.
+        cdef int32_t level
+        cdef Node* node
+        for level in range(self.hyper.depth):
+            node = &self.tree.levels[level].nodes[self.document.path[level]]
+            node.n_documents += sign
+            node.n_words += sign * self.document.totals[level]
+            if sign < 0:
+                self.refresh(level, self.document.path[level])
+
+    cdef int resample(self, int64_t index, uint64_t stream) except -1 nogil:
+        cdef int32_t path[MAX_DEPTH]
+        cdef int32_t level, depth = self.hyper.depth
+        cdef Change* changes = <Change*>&self.changes[0, 0]
+        self.document.load(index)
+        self.document.gather()
+        self.seat(-1)
+        self.weigh_paths()
+        self.trace(draw_index(&self.weights[0], self.n_candidates, &stream), path)
+        self.seat(1)
+        if path[depth - 1] != self.document.path[depth - 1]:
+            self.move(path, changes)
+        self.document.resample_levels(&stream)
+        self.tree.add(changes, self.document.report(changes))
+        for level in range(depth):
+            self.refresh(level, self.document.path[level])
+        return 0
+
+    cdef int move(self, int32_t* path, Change* changes) except -1 nogil:
+        cdef int32_t level
+        self.tree.add(changes, self.document.leave(changes))
+        for level in range(1, self.hyper.depth):
+            if path[level] < 0:
+                path[level] = self.tree.open_node(level, path[level - 1])
+                if path[level] == self.room:
+                    with gil:
+                        self.make_room()
+        for level in range(1, self.hyper.depth):
+            self.document.path[level] = path[level]
+        self.tree.add(changes, self.document.enter(changes))
+        self.document.gather()
+        return 0
+
+    cdef void trace(self, int32_t candidate, int32_t* path) noexcept nogil:
+        cdef int32_t level, slot = self.candidates[candidate, 1]
+        for level in range(self.hyper.depth - 1, -1, -1):
+            path[level] = -1
+            if level <= self.candidates[candidate, 0]:
+                path[level], slot = slot, self.tree.levels[level].nodes[slot].parent
+
+    cdef void multiply_words(self, int32_t level) noexcept nogil:
+        # Products need no logs, and dense and sparse rows give them the same bits.
+        cdef int64_t depth = self.hyper.depth
+        cdef int32_t width = padded(self.tree.levels[level].width)
+        cdef float* product = &self.product[level, 0]
+        cdef double* exponent = &self.exponent[level, 0]
+        cdef int32_t* entries = &self.entries[0]
+        cdef const int32_t* terms = self.document.terms
+        cdef const Row* rows = self.tree.rows + level
+        cdef const Row* row
+        cdef int32_t i, k, n = 0, entry = -1, repeat = 0
+        cdef int power
+        cdef double eta = self.hyper.eta[level]
+        cdef double inverse, most, ceiling = 2, own = 1, own_exponent = 0
+        cdef float scale
+        for k in range(width):
+            product[k], exponent[k] = 1, 0
+        for i in range(self.document.n_tokens):
+            entries[n] = self.document.entry_of[i]
+            n += self.document.levels[i] == level
+        for i in range(n):
+            if i + 2 < n:
+                row = rows + terms[entries[i + 2]] * depth
+                prefetch(row.cells)
+                prefetch(row.cells + 16)
+            repeat = (repeat + 1) & -<int32_t>(entries[i] == entry)
+            entry = entries[i]
+            inverse = 1 / (eta + repeat)
+            most = 1 + self.term_totals[terms[entry]] * inverse
+            ceiling *= most
+            if ceiling > 1e38:
+                self.kernels.rescale(product, exponent, width)
+                ceiling = 2 * most
+            row, scale = rows + terms[entry] * depth, <float>inverse
+            if row.size == DENSE:
+                self.kernels.multiply(product, row.cells, scale, min(width, row.capacity))
+            for k in range(row.size):
+                product[row.cells[k]] *= <float>1 + <float>row.cells[row.capacity + k] * scale
+            # The document's own node still counts its tokens, so it counts down instead.
+            own *= (self.document.local[entry * depth + level] - 1 - repeat + eta) * inverse
+            if not 1e-200 < own < 1e200:
+                own = frexp(own, &power)
+                own_exponent += power
+        self.kernels.rescale(product, exponent, width)
+        k = self.document.path[level]
+        product[k] = <float>(2 * frexp(own, &power))
+        exponent[k] = own_exponent + power - 1
+
+    cdef double exact(self, int32_t level, int32_t slot) noexcept nogil:
+        # The nested CRP prior times Γ(N + Vη) / Γ(N + D + Vη) ∏ Γ(n_w + d_w + η) / Γ(n_w + η) for
+        # every level down to here, less the factors that all paths share.
+        cdef Score* score = self.score(level, slot)
+        cdef const Node* node = &self.tree.levels[level].nodes[slot]
+        if score.exact == INFINITY:
+            score.exact = (
+                self.exact(level - 1, node.parent) - self.score(level - 1, node.parent).log_seats
+                + score.log_documents
+                + log(self.product[level, slot]) + LN2 * self.exponent[level, slot]
+                - log_rise(node.n_words + self.tree.n_terms * self.hyper.eta[level],
+                           self.document.totals[level])
+            )
+        return score.exact
+
+    cdef void bound_level(self, int32_t level) noexcept nogil:
+        # log2 m <= m - 0.9139 on [1, 2], and a rising factorial is at least a power.
+        cdef const Node* nodes = self.tree.levels[level].nodes
+        cdef const Score* above = self.score(level - 1, 0)
+        cdef Score* scores = self.score(level, 0)
+        cdef const float* product = &self.product[level, 0]
+        cdef const double* exponent = &self.exponent[level, 0]
+        cdef double n_words = self.document.totals[level]
+        cdef int32_t slot
+        for slot in range(self.tree.levels[level].width):
+            scores[slot].exact = INFINITY
+            scores[slot].bound = (
+                above[nodes[slot].parent].bound - above[nodes[slot].parent].log_seats
+                + scores[slot].log_documents - n_words * scores[slot].log_mass
+                + LN2 * (exponent[slot] + product[slot] - 0.9139)
+            )
+
+    cdef void weigh_paths(self) noexcept nogil:
+        cdef int32_t level, slot, n = 0, last = self.hyper.depth - 1
+        cdef double fresh[MAX_DEPTH]  # what a path that is new below a level adds
+        cdef double weight, best, rest = 0
+        cdef const Score* scores
+        self.score(0, 0).bound = self.score(0, 0).exact = fresh[last] = 0
+        for level in range(1, last + 1):
+            self.multiply_words(level)
+            self.bound_level(level)
+        for level in range(last, 0, -1):
+            rest -= log_rise(self.tree.n_terms * self.hyper.eta[level],
+                             self.document.totals[level])
+            fresh[level - 1] = rest + log(self.hyper.gamma[level - 1])
+        # The present path is usually the best, so it makes the bound bite from the start.
+        best = self.exact(last, self.document.path[last])
+        for level in range(last + 1):
+            scores = self.score(level, 0)
+            for slot in range(self.tree.levels[level].width):
+                weight = fresh[level] - scores[slot].log_seats
+                if scores[slot].bound + weight > best - NEGLIGIBLE:
+                    weight += self.exact(level, slot)
+                    if weight > best - NEGLIGIBLE:
+                        best = max(best, weight)
+                        self.candidates[n, 0], self.candidates[n, 1] = level, slot
+                        self.weights[n] = weight
+                        n += 1
+        for slot in range(n):
+            self.weights[slot] = exp(self.weights[slot] - best)
+        self.n_candidates = n

@@ -1,0 +1,82 @@
+"""Documents with their tree, swept in fixed batches on any number of threads.
+
+A batch is sampled against frozen counts, each document with its own random stream, and its changes
+are merged before the next. Sums of integers have no order, so the threads leave no trace.
+"""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+from scipy import sparse
+
+from hlda._batch import Mover
+from hlda._document import Assignments, Document
+from hlda._joint import Joint, level_tallies
+from hlda._layout import SPAN_TOKENS, even_spans, node_parents
+from hlda._paths import Ranker
+from hlda._priors import Priors
+from hlda._threads import Map
+from hlda._tree import Tree
+
+FEWEST_BATCHES = 6
+BATCH_TOKENS = 2 * SPAN_TOKENS
+
+
+class Shard:
+    """`paths` and `levels` are taken over; `parents` is as `Tree` takes it."""
+
+    def __init__(
+        self,
+        counts: sparse.csr_array,
+        paths: np.ndarray,
+        levels: np.ndarray,
+        parents: list[np.ndarray],
+        priors: Priors,
+        run: Map,
+    ) -> None:
+        self.assignments = Assignments(counts, paths, levels)
+        self.tree = Tree(parents, counts.shape[1])
+        starts = self.assignments.token_starts
+        self._work = starts + 8 * np.arange(len(starts))
+        n_batches = max(FEWEST_BATCHES, int(self._work[-1]) // BATCH_TOKENS)
+        self._batches = even_spans(self._work, 0, counts.shape[0], n_batches)
+
+        def count(span: tuple[int, int]) -> np.ndarray:
+            return Document(self.assignments, self.tree, priors).count(*span)
+
+        for batch in self._batches:
+            self.merge(run(count, even_spans(self._work, *batch, run.n_threads)), run)
+
+    def sweep(self, priors: Priors, seed: int, move: bool, run: Map) -> None:
+        """Resample every document's levels, and with `move` its path too."""
+        ranker = self.ranker(priors) if move and priors.depth > 1 else None
+        movers = [Mover(self.assignments, self.tree, priors) for _ in range(run.n_threads)]
+
+        def sample(job: tuple[Mover, tuple[int, int]]) -> np.ndarray:
+            return job[0].sweep(*job[1], seed, ranker)
+
+        for batch in self._batches:
+            spans = even_spans(self._work, *batch, run.n_threads)
+            self.merge(run(sample, zip(movers, spans, strict=False)), run)
+
+    def merge(self, changes: list[np.ndarray], run: Map) -> None:
+        run(partial(self._merge_part, changes, run.n_threads), range(run.n_threads))
+
+    def _merge_part(self, changes: list[np.ndarray], n_parts: int, part: int) -> None:
+        for rows in changes:
+            self.tree.merge(rows, part, n_parts)
+
+    def ranker(self, priors: Priors) -> Ranker:
+        nodes = self.tree.nodes()
+        parent = node_parents([table[:, 0] for table in nodes])
+        return Ranker(self.tree.counts(), parent, np.concatenate(nodes)[:, 1], priors)
+
+    def joint(self) -> Joint:
+        return Joint(
+            self.tree.n_terms,
+            self.tree.nodes(),
+            self.tree.count_frequencies(),
+            level_tallies(self.assignments.level_totals),
+        )

@@ -1,0 +1,52 @@
+"""Starts or resumes the chain that the settings ask for."""
+
+from __future__ import annotations
+
+from typing import Protocol
+
+from scipy import sparse
+
+from hlda._chain import (
+    State,
+    assignments_from_state,
+    clock_from_state,
+    levels_from_prior,
+    paths_from_prior,
+    priors_from_state,
+    stream,
+)
+from hlda._gibbs import GibbsChain
+from hlda._joint import first_priors
+from hlda._settings import Fitted, Settings, Sweep
+
+
+class Trainer(Protocol):
+    """A fit in progress, which the caller advances one sweep at a time."""
+
+    @property
+    def n_sweeps(self) -> int: ...
+
+    @property
+    def converged(self) -> bool: ...
+
+    def sweep(self) -> Sweep: ...
+
+    def state(self) -> State:
+        """Plain arrays from which `resume` goes on exactly as this fit would."""
+
+    def result(self) -> Fitted: ...
+
+
+def start(counts: sparse.csr_array, settings: Settings, seed: int) -> Trainer:
+    rng = stream(seed, 0)
+    priors = first_priors(settings, eta=0.5)
+    paths = paths_from_prior(counts.shape[0], priors.gamma, rng)
+    levels = levels_from_prior(counts, priors, rng)
+    return GibbsChain(counts, settings, seed, paths, levels, priors, [])
+
+
+def resume(counts: sparse.csr_array, settings: Settings, state: State) -> Trainer:
+    paths, levels = assignments_from_state(state, counts, settings.depth)
+    seed, trace = clock_from_state(state)
+    priors = priors_from_state(state, settings.depth)
+    return GibbsChain(counts, settings, seed, paths, levels, priors, trace.tolist())

@@ -1,0 +1,68 @@
+# The mutable tree. A node is a (level, slot) pair, and a slot with no documents is free.
+
+from libc.stdint cimport int32_t, int64_t
+
+
+cdef enum:
+    MAX_DEPTH = 32
+    # In place of a term, these make a Change alter a node's totals.
+    WORDS = -1
+    DOCUMENTS = -2
+    DENSE = -1
+
+
+cdef struct Node:
+    int32_t parent  # a slot one level up
+    int32_t n_documents
+    int32_t n_words
+
+
+cdef struct Level:
+    Node* nodes
+    int32_t width  # slots in use, free ones among them
+    int32_t capacity
+
+
+# One term's counts at one level. A dense row has a count a slot. A sparse row has `capacity`
+# slots, the unused ones -1, and then their counts.
+cdef struct Row:
+    int32_t* cells
+    int32_t size  # entries of a sparse row, or DENSE
+    int32_t capacity
+
+
+cdef struct Change:
+    int32_t term
+    int32_t level
+    int32_t slot
+    int32_t delta
+
+
+cdef inline int32_t position_in(const Row* row, int32_t slot) noexcept nogil:
+    # Where a sparse row holds `slot`, or -1. With no early exit, the loop vectorises.
+    cdef int32_t i, found = 0
+    for i in range((row.size + 3) & ~3):
+        found |= (i + 1) & -<int32_t>(row.cells[i] == slot)
+    return found - 1
+
+
+cdef inline int32_t count_in(const Row* row, int32_t slot) noexcept nogil:
+    if row.size == DENSE:
+        return row.cells[slot] if slot < row.capacity else 0
+    cdef int32_t i, count = 0
+    for i in range((row.size + 3) & ~3):
+        count |= row.cells[row.capacity + i] & -<int32_t>(row.cells[i] == slot)
+    return count
+
+
+cdef class Tree:
+    cdef readonly int32_t depth
+    cdef readonly int32_t n_terms
+    cdef Level levels[MAX_DEPTH]
+    cdef Row* rows  # (terms, depth)
+    cdef int32_t* root_counts
+
+    cdef int32_t open_node(self, int32_t level, int32_t parent) except -1 nogil
+    cdef int add(self, const Change* changes, int64_t n) except -1 nogil
+    cdef int64_t read_row(self, int64_t term, int32_t level, int32_t first, int32_t* nodes,
+                          int32_t* counts) noexcept nogil

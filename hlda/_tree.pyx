@@ -1,0 +1,253 @@
+"""Node structs and count tables, with memory that follows the non-zero counts."""
+
+cimport cython
+from libc.stdlib cimport calloc, free, malloc, realloc
+from libc.string cimport memcpy, memset
+
+from hlda._maths cimport padded, prefetch
+
+import numpy as np
+from scipy import sparse
+
+# A row turns dense once it holds one slot in this many: a vector then reads it faster.
+cdef int32_t DENSE_AT = 16
+
+
+cdef int out_of_memory() except -1 nogil:
+    with gil:
+        raise MemoryError("There is no memory left for the tree's counts.")
+
+
+cdef int make_dense(Row* row, int32_t width) except -1 nogil:
+    cdef int32_t i, capacity = padded(width)
+    cdef int32_t* cells = <int32_t*>calloc(capacity, sizeof(int32_t))
+    if cells == NULL:
+        return out_of_memory()
+    if row.size == DENSE:
+        memcpy(cells, row.cells, row.capacity * sizeof(int32_t))
+    for i in range(row.size):
+        cells[row.cells[i]] = row.cells[row.capacity + i]
+    free(row.cells)
+    row[0] = Row(cells, DENSE, capacity)
+    return 0
+
+
+cdef int grow_sparse(Row* row) except -1 nogil:
+    cdef int32_t i, capacity = max(4, 2 * row.capacity)
+    cdef int32_t* cells = <int32_t*>malloc(2 * sizeof(int32_t) * capacity)
+    if cells == NULL:
+        return out_of_memory()
+    memset(cells, 0xff, 2 * sizeof(int32_t) * capacity)
+    for i in range(row.size):
+        cells[i] = row.cells[i]
+        cells[capacity + i] = row.cells[row.capacity + i]
+    free(row.cells)
+    row.cells, row.capacity = cells, capacity
+    return 0
+
+
+cdef int add_to_row(Row* row, int32_t slot, int32_t delta, int32_t width) except -1 nogil:
+    cdef int32_t at = -1 if row.size == DENSE else position_in(row, slot)
+    cdef int32_t* counts
+    if at >= 0:
+        counts = row.cells + row.capacity
+        counts[at] += delta
+        if counts[at] == 0:
+            row.size -= 1
+            row.cells[at], counts[at] = row.cells[row.size], counts[row.size]
+            row.cells[row.size] = -1
+        return 0
+    if row.size == row.capacity:
+        if max(4, row.size) * DENSE_AT >= width:
+            make_dense(row, width)
+        else:
+            grow_sparse(row)
+    if row.size == DENSE:
+        if slot >= row.capacity:
+            make_dense(row, width + width // 8)
+        row.cells[slot] += delta
+    else:
+        row.cells[row.size], row.cells[row.capacity + row.size] = slot, delta
+        row.size += 1
+    return 0
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class Tree:
+    """An empty tree of the given shape; `parents[l][s]` is the parent of slot s at level l."""
+
+    def __cinit__(self, parents, int32_t n_terms):
+        cdef int32_t level, slot, width
+        cdef int64_t term
+        if not 1 <= len(parents) <= MAX_DEPTH or len(parents[0]) != 1 or n_terms < 1:
+            raise ValueError(f"A tree needs a term, one root and at most {MAX_DEPTH} levels.")
+        self.depth, self.n_terms = len(parents), n_terms
+        self.rows = <Row*>calloc(<size_t>n_terms * self.depth, sizeof(Row))
+        self.root_counts = <int32_t*>calloc(n_terms, sizeof(int32_t))
+        if self.rows == NULL or self.root_counts == NULL:
+            out_of_memory()
+        for term in range(n_terms):
+            self.rows[term * self.depth] = Row(self.root_counts + term, DENSE, 1)
+        for level in range(self.depth):
+            width = len(parents[level])
+            self.levels[level] = Level(<Node*>calloc(width + 1, sizeof(Node)), width, width + 1)
+            if self.levels[level].nodes == NULL:
+                out_of_memory()
+            for slot in range(width):
+                self.levels[level].nodes[slot].parent = parents[level][slot]
+
+    def __dealloc__(self):
+        cdef int64_t term
+        cdef int32_t level
+        for level in range(self.depth):
+            free(self.levels[level].nodes)
+        for term in range(self.n_terms if self.rows != NULL else 0):
+            for level in range(1, self.depth):
+                free(self.rows[term * self.depth + level].cells)
+        free(self.rows)
+        free(self.root_counts)
+
+    cdef int32_t open_node(self, int32_t level, int32_t parent) except -1 nogil:
+        # The lowest free slot, so that the choice follows from the paths and a resumed chain
+        # makes it too.
+        cdef Level* tier = &self.levels[level]
+        cdef Node* nodes
+        cdef int32_t slot = 0
+        while slot < tier.width and tier.nodes[slot].n_documents > 0:
+            slot += 1
+        if slot == tier.capacity:
+            nodes = <Node*>realloc(tier.nodes, 2 * sizeof(Node) * tier.capacity)
+            if nodes == NULL:
+                return out_of_memory()
+            tier.nodes, tier.capacity = nodes, 2 * tier.capacity
+        tier.width = max(tier.width, slot + 1)
+        tier.nodes[slot] = Node(parent, 0, 0)
+        return slot
+
+    cdef int add(self, const Change* changes, int64_t n) except -1 nogil:
+        cdef const Change* change
+        cdef Row* row
+        cdef int64_t i
+        for i in range(n):
+            change = changes + i
+            if change.term >= 0:
+                row = &self.rows[<int64_t>change.term * self.depth + change.level]
+                if row.size == DENSE and change.slot < row.capacity:
+                    row.cells[change.slot] += change.delta
+                else:
+                    add_to_row(row, change.slot, change.delta, self.levels[change.level].width)
+            elif change.term == WORDS:
+                self.levels[change.level].nodes[change.slot].n_words += change.delta
+            else:
+                self.levels[change.level].nodes[change.slot].n_documents += change.delta
+        return 0
+
+    def merge(self, const int32_t[:, ::1] changes, int32_t part=0, int32_t n_parts=1):
+        """Add rows of (term, level, slot, delta), or one part of them.
+
+        Parts hold different terms, so threads can add one each at the same time.
+        """
+        cdef Change mine[257]
+        cdef const Change* change
+        cdef int64_t i, n = changes.shape[0]
+        cdef int32_t k, n_mine = 0
+        cdef unsigned int scattered
+        with nogil:
+            for i in range(n):
+                change = <const Change*>&changes[i, 0]
+                scattered = (<unsigned int>(change.term >> 6) * 2654435761U) >> 16
+                mine[n_mine] = change[0]
+                n_mine += <int32_t>((scattered * n_parts) >> 16) == part
+                if n_mine == 256 or i == n - 1:
+                    for k in range(n_mine):
+                        if mine[k].term >= 0:
+                            prefetch(
+                                self.rows[<int64_t>mine[k].term * self.depth + mine[k].level].cells
+                            )
+                    self.add(mine, n_mine)
+                    n_mine = 0
+
+    def nodes(self):
+        """For each level, (slots, 3): every slot's parent, documents and words."""
+        cdef int32_t[:, ::1] table
+        cdef int32_t level
+        tables = []
+        for level in range(self.depth):
+            tables.append(np.empty((self.levels[level].width, 3), np.int32))
+            table = tables[level]
+            if table.shape[0]:
+                memcpy(&table[0, 0], self.levels[level].nodes, table.shape[0] * sizeof(Node))
+        return tables
+
+    cdef int64_t read_row(self, int64_t term, int32_t level, int32_t first, int32_t* nodes,
+                          int32_t* counts) noexcept nogil:
+        # Writes the non-zero counts, and may write one cell past them.
+        cdef const Row* row = &self.rows[term * self.depth + level]
+        cdef int32_t i, n = 0
+        if row.size == DENSE:
+            for i in range(min(row.capacity, self.levels[level].width)):
+                nodes[n], counts[n] = first + i, row.cells[i]
+                n += row.cells[i] != 0
+            return n
+        for i in range(row.size):
+            nodes[i], counts[i] = first + row.cells[i], row.cells[row.capacity + i]
+        return row.size
+
+    def counts(self):
+        """Sparse (terms, nodes) counts, with nodes numbered level by level and slot by slot."""
+        cdef int64_t term, n = 0
+        cdef int32_t level, first, i
+        cdef const Row* row
+        with nogil:
+            for term in range(<int64_t>self.n_terms * self.depth):
+                row = &self.rows[term]
+                n += max(row.size, 0)
+                for i in range(row.capacity if row.size == DENSE else 0):
+                    n += row.cells[i] != 0
+        starts, nodes, counts = (np.zeros(k + 1, np.int32) for k in (self.n_terms, n, n))
+        cdef int32_t[::1] start = starts, node = nodes, count = counts
+        n = first = 0
+        with nogil:
+            for term in range(self.n_terms):
+                first = 0
+                for level in range(self.depth):
+                    n += self.read_row(term, level, first, &node[n], &count[n])
+                    first += self.levels[level].width
+                start[term + 1] = <int32_t>n
+        return sparse.csr_array((counts[:n], nodes[:n], starts), shape=(self.n_terms, first))
+
+    def count_frequencies(self):
+        """For each level, the counts that occur in its table and how many cells hold each."""
+        cdef int32_t level, i, n, n_large
+        cdef int64_t term
+        cdef const Row* row
+        cdef const int32_t* counts
+        # Four tallies side by side, since one would wait on its own last write. Few cells can
+        # pass the last bin, and those are listed.
+        cdef int64_t[:, ::1] tally
+        cdef int32_t[::1] large
+        found = []
+        for level in range(self.depth):
+            tallies = np.zeros((256, 4), np.int64)
+            n_words = sum([self.levels[level].nodes[i].n_words
+                           for i in range(self.levels[level].width)])
+            larges = np.empty(n_words // 256 + 1, np.int32)
+            tally, large, n_large = tallies, larges, 0
+            with nogil:
+                for term in range(self.n_terms):
+                    row = &self.rows[term * self.depth + level]
+                    counts, n = row.cells + row.capacity, row.size
+                    if row.size == DENSE:
+                        counts, n = row.cells, min(row.capacity, self.levels[level].width)
+                    for i in range(n):
+                        if <unsigned int>counts[i] < 256:
+                            tally[counts[i], i & 3] += 1
+                        elif n_large < large.shape[0]:
+                            large[n_large] = counts[i]
+                            n_large += 1
+            cells = tallies.sum(axis=1)
+            small = np.flatnonzero(cells[1:]) + 1
+            values, repeats = np.unique(larges[:n_large], return_counts=True)
+            found.append((np.concatenate([small, values]), np.concatenate([cells[small], repeats])))
+        return found
