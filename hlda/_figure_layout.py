@@ -10,7 +10,7 @@ from hlda._outline import Entry
 
 _COLUMN_GAP = 46.0
 _FAMILY_GAP = 9.0
-_ONE_SIDED_HEIGHT = 760.0  # about a page; a taller tree grows on both sides of its root
+_ONE_SIDED_SHAPE = 1.4  # height over width; a taller tree grows on both sides of its root
 
 
 class Box(NamedTuple):
@@ -39,7 +39,9 @@ def arrange(entries: list[Entry], sizes: dict[Entry, tuple[float, float]]) -> di
     root = entries[0]
     boxes = {root: Box(0.0, 0.0, *sizes[root], 1)}
     split = len(root.children)
-    if spans[root] > _ONE_SIDED_HEIGHT and split > 1:
+    widest = {entry.indent: sizes[entry][0] for entry in sorted(entries, key=sizes.__getitem__)}
+    one_sided_width = sum(widest.values()) + len(widest) * _COLUMN_GAP
+    if spans[root] > _ONE_SIDED_SHAPE * one_sided_width and split > 1:
         running = np.cumsum([spans[child] for child in root.children])
         split = int(np.abs(running[:-1] - running[-1] / 2).argmin()) + 1
 

@@ -74,7 +74,7 @@ def _typical(
         found = ids_of(documents) or ids_of(X)
         ids = range(counts.shape[0]) if found is None else found.values
     names = list(ids)
-    for name, given in (("ids", names), ("documents", texts)):
+    for name, given in (("documents", texts), ("ids", names)):
         if given is not None and len(given) != counts.shape[0]:
             raise ValueError(f"Got {len(given)} {name} for {counts.shape[0]} rows of documents.")
 

@@ -1,6 +1,7 @@
 // The overview: a treemap of the two levels below the topic that is zoomed to.
 
 const TILE_HEADER = 25;
+const SMALLEST_MEAN_TILE = 600; // square pixels; below it, a parent's own words say more
 let tiled = []; // the topics that have a tile
 
 /** Tiles for the children of `parent` and, where there is room, for theirs. */
@@ -13,7 +14,9 @@ function layOut(parent, box, nested) {
   return members.flatMap((topic, i) => {
     const crowded = Math.min(boxes[i].width, boxes[i].height) < 16;
     const own = inset(boxes[i], crowded ? 0.5 : nested ? 1 : 2.5);
-    const isFamily = !nested && topic.children.length > 0 && own.width > 44 && own.height > 48;
+    const room = own.width > 44 && own.height > 48 ? own.width * (own.height - TILE_HEADER) : 0;
+    const n = topic.children.length;
+    const isFamily = !nested && n > 0 && room > n * SMALLEST_MEAN_TILE;
     const tile = { topic, box: own, isFamily };
     if (!(own.width > 0 && own.height > 0)) return [];
     return isFamily ? [tile, ...layOut(topic, inset(own, 3, TILE_HEADER), true)] : [tile];

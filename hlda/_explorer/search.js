@@ -17,8 +17,10 @@ function scores(query) {
   const factors = foldedWords.map((word) => (word === query ? 1 : fits(word, query) * 0.01));
   return topics.map((topic) => {
     if (topic.custom && fits(topic.label.toLowerCase(), query)) return 2;
-    const weighted = [...topic.probability, ...topic.distinctive.map(([word]) => [word, 1e-6])];
-    return Math.max(0, ...weighted.map(([word, weight]) => factors[word] * weight));
+    // A word that is only among the distinctive ones is rare in the topic, so it ranks last.
+    let best = topic.distinctive.some((pair) => factors[pair[0]]) ? Number.MIN_VALUE : 0;
+    for (const pair of topic.probability) best = Math.max(best, factors[pair[0]] * pair[1]);
+    return best;
   });
 }
 

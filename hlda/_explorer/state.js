@@ -24,7 +24,7 @@ const state = {
 };
 
 const lineage = (topic) => (topic ? [...lineage(topic.parent), topic] : []);
-const number = (n) => n.toLocaleString("en");
+const number = new Intl.NumberFormat("en").format;
 const counted = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
 const percent = (share) => `${(100 * share).toFixed(share < 0.01 ? 2 : 1)}%`;
 

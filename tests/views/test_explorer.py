@@ -178,11 +178,11 @@ def test_light_and_dark_follow_the_system_and_the_button(visit):
 
 
 def test_two_thousand_topics_draw_only_what_can_be_seen(visit):
-    tree = wide_tree(12, 13, 12)
+    tree = wide_tree(40, 50)
     page = visit(tree)
-    assert content(page, "#summary")[0].endswith("2,041 topics · 4 levels")
-    assert len(ids(page, ".row")) == 13
-    assert len(ids(page, ".tile")) <= 12 + 12 * 13
+    assert content(page, "#summary")[0].endswith("2,041 topics · 3 levels")
+    assert len(ids(page, ".row")) == 41
+    assert len(ids(page, ".tile")) == 40
     word = tree.top_words(2040, 1)[0][0]
     page.fill("#search", word)
     assert 2040 in ids(page, ".row:not(.dim)")
