@@ -212,7 +212,7 @@ class FittedModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             "n_topics": record.history[:, 1].astype(np.int64),
             "seconds": record.history[:, 2].copy(),
         }
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if columns.feature_names is not None:
             self.feature_names_in_ = columns.feature_names
 

@@ -19,7 +19,7 @@ Arrays = Mapping[str, np.ndarray]
 
 
 def to_arrays(fitted: Fitted) -> dict[str, np.ndarray]:
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "parent": np.asarray(fitted.parent, np.int32),
         "n_documents": np.asarray(fitted.n_documents, np.int64),
     }
