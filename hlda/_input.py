@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -73,6 +74,8 @@ def count_all_terms(
 
 def materialise(X: Any) -> Any:
     """Turn an iterable that may be readable only once into a list."""
+    if isinstance(X, os.PathLike):
+        raise ValueError("X is a path. Read the documents first, with hlda.readers.")
     if isinstance(X, str | bytes | Mapping | Set | None) and not sparse.issparse(X):
         raise ValueError(
             f"X must be a count matrix or a sequence of documents; got {type(X).__name__}. "
@@ -157,7 +160,7 @@ def _rows_that_may_be_text(X: Any) -> list[Any] | None:
     if sparse.issparse(X):
         return None
     if hasattr(X, "columns") and hasattr(X, "iloc"):
-        return _text_column(X)
+        return [] if X.empty else _text_column(X)
     if hasattr(X, "iloc") and X.isna().all():
         return list(X)
     array = np.asarray(X)

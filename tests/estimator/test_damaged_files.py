@@ -185,7 +185,8 @@ def test_fuzzed_contents_with_valid_checksums_are_refused_or_usable(original, pa
                 continue
             n_loaded += 1
             assert str(model.tree_)
-            assert np.isfinite(model.set_params(sparse_output=False).transform(texts[:2])).all()
+            every_term = np.ones((1, model.n_features_in_))
+            assert np.isfinite(model.set_params(sparse_output=False).transform(every_term)).all()
             with suppress(ValueError):
                 model.prune(max_leaves=2).partial_fit(texts[:3])
             with suppress(ValueError):

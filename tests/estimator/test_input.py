@@ -1,6 +1,7 @@
 """Every form of input gives the same counts, and bad input names its fault."""
 
 import warnings
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -86,6 +87,8 @@ def damaged(form, part, position, value):
         (damaged("coo", "row", 0, 10**8), "malformed"),
         (np.zeros((4, 3)), "no words"),
         ([], "no documents"),
+        (pd.DataFrame(), "no documents"),
+        (Path("corpus.txt"), "hlda.readers"),
         (["", ""], "(?i)no (words|terms)|empty"),
         ("one document", "in a list"),
         ({"id": "text"}, "got dict"),
