@@ -83,7 +83,9 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
 
     def _set_terms(self, terms: Iterable[str]) -> None:
         self.vocabulary_ = {str(term): column for column, term in enumerate(terms)}
-        self._counter = CountVectorizer(analyzer=list, vocabulary=self.vocabulary_, dtype=np.int32)
+        self._counter = CountVectorizer(
+            analyzer=list, lowercase=False, vocabulary=self.vocabulary_, dtype=np.int32
+        )
         self._counter.fit([])
 
     def _choose_language(self, documents: list[Document]) -> str:

@@ -180,6 +180,8 @@ def _read_vocabulary(
     if path is None:
         return None, ("no vocabulary file",)
     file = open_text(path, encoding)
+    if not file.text.strip():
+        raise file.error("there are no terms.")
     terms = [line.strip() for line in file.text.rstrip().split("\n")]
     if "" in terms:
         # Skipping it or keeping it could each shift every later term.

@@ -72,8 +72,8 @@ def open_text(path: StrPath, encoding: str | None) -> TextFile:
     text, encoding = _decode(data, path, encoding)
     text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n")
     file = TextFile(path, text, encoding)
-    if text.count("\0") > len(text) / 100:
-        raise file.error(f"this is not {encoding} text. If it is text, name its encoding.")
+    if text.count("\0") > len(text) / 10:
+        raise file.error("this is full of NUL characters. If it is text, name its encoding.")
     return file
 
 
@@ -84,9 +84,16 @@ def suffix_of(path: Path) -> str:
 
 def _decode(data: bytes, path: Path, encoding: str | None) -> tuple[str, str]:
     if encoding is None:
-        match = from_bytes(
-            data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-        ).best()
+        matches = from_bytes(
+            data,
+            steps=32,  # with its default sample, Windows apostrophes pass for Chinese
+            chunk_size=4096,
+            threshold=1.0,
+            cp_isolation=_ENCODINGS,
+            preemptive_behaviour=False,
+        )
+        # They come best first, but other encodings are almost never valid UTF-8 by chance.
+        match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
         if match is None:
             raise ValueError(
                 f"{path}: this is not UTF-8, UTF-16, GB18030 or Windows-1252 text. "

@@ -16,6 +16,7 @@ from hlda.readers._corpus import Corpus, numbered
 from hlda.readers._file import TextFile, suffix_of
 
 _MOST_TITLE_ROWS = 30
+_MOST_COLUMNS = 16_384
 _NUMBER_OR_DATE = re.compile(r"[-+]?\d[\d\s.,:/-]*")
 _QUOTED = re.compile(r'"((?:[^"]++|"")*+)"')
 
@@ -51,6 +52,8 @@ def parse_table(
         rows = _body(file, delimiter, layout.header)
     if not rows:
         raise file.error("there are no rows below the header.", layout.header.line)
+    if len(names) > _MOST_COLUMNS:
+        raise file.error(f"a table may have {_MOST_COLUMNS:,} columns at most.", layout.header.line)
     sample = [(row.cells + [""] * len(names))[: len(names)] for row in rows[:SAMPLE_ROWS]]
     columns = _columns.choose_columns(file, names, sample, text_column, id_column)
     if header_line is None and not layout.names_the_text and not _could_be_names(names):

@@ -1,0 +1,243 @@
+import csv
+import io
+import json
+import os
+import random
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import hlda
+from hlda.cli import _commands, main
+
+SUBJECTS = [
+    ["goal", "match", "team", "coach", "league", "striker", "season", "café"],
+    ["bank", "rate", "market", "shares", "profit", "bond", "trade", "price"],
+]
+FAST = ["--depth", "2", "--max-iter", "8", "--tol", "0"]
+
+
+def make_texts(subjects=SUBJECTS, joiner=" "):
+    rng = random.Random(0)
+    return [joiner.join(rng.choices(subjects[k % 2], k=30)) for k in range(40)]
+
+
+def write_table(name, rows):
+    with open(name, "w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("id", "text"), *rows])
+
+
+def write_text(name, text):
+    with open(name, "w", encoding="utf-8") as file:
+        file.write(text)
+
+
+def rows_of(output):
+    return list(csv.DictReader(io.StringIO(output)))
+
+
+def in_new_process(*arguments, **options):
+    root = os.path.dirname(os.path.dirname(hlda.__file__))
+    environment = {**os.environ, "PYTHONPATH": root, "PYTHONIOENCODING": "ascii"}
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, env=environment, capture_output=True, check=False, **options)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    write_table("news.csv", [(f"n{k}", text) for k, text in enumerate(make_texts())])
+
+    def run(*arguments, status=0):
+        try:
+            result = main(list(arguments))
+        except SystemExit as stop:
+            result = stop.code
+        captured = capsys.readouterr()
+        assert result == status, captured.err
+        return captured
+
+    return run
+
+
+@pytest.fixture
+def model(run):
+    run("fit", "news.csv", "-o", "m.hlda", *FAST)
+    return hlda.load("m.hlda")
+
+
+def test_fit_reports_on_standard_error_and_matches_python(run):
+    printed = run("fit", "news.csv", "-o", "m.hlda", "--seed", "3", *FAST)
+    assert printed.out == ""
+    assert "Read 40 documents (text from 'text', ids from 'id')" in printed.err
+    assert "Sweep 1" in printed.err
+    expected = hlda.HierarchicalLDA(2, max_iter=8, tol=0, random_state=3).fit(make_texts())
+    assert run("show", "m.hlda").out == f"{expected.tree_}\n"
+    assert run("fit", "news.csv", "-o", "m.hlda", "--quiet", *FAST).err == ""
+
+
+def test_show_formats(run, model):
+    assert run("show", "m.hlda", "--format", "dot").out.startswith("digraph")
+    assert json.loads(run("show", "m.hlda", "--format", "json").out) == json.loads(
+        model.tree_.to_json()
+    )
+    assert run("show", "m.hlda", "--topic", "1", "--words", "2").out == (
+        model.tree_.to_text(2, root=1) + "\n"
+    )
+
+
+def test_assign_keeps_ids_and_empty_documents(run, model):
+    texts = ["goal team coach", "", "bank bond price", "unheard"]
+    write_table("new.csv", zip(["007", "b", "c", "d"], texts, strict=True))
+    printed = run("assign", "m.hlda", "new.csv")
+    rows = rows_of(printed.out)
+    assert [row["id"] for row in rows] == ["007", "b", "c", "d"]
+    assert [int(row["leaf"]) for row in rows] == model.predict(texts).tolist()
+    assert rows[0]["leaf"] != rows[2]["leaf"]
+    assert [row["n_words"] for row in rows] == ["3", "0", "3", "0"]
+    assert "2 of 4 documents have no term" in printed.err
+
+
+def test_assignments_stay_text_in_a_spreadsheet(run, model):
+    model.set_labels(dict.fromkeys(model.tree_.leaves.tolist(), '=SUM("新",1)')).save("m.hlda")
+    ids = ["=1+1", "+x", "-2+3", "@a", "\t=1", "-5", '</script> "$x$"']
+    write_text("new.jsonl", "\n".join(json.dumps({"id": id_, "text": "goal"}) for id_ in ids))
+    run("assign", "m.hlda", "new.jsonl", "-o", "out.csv", "--bom")
+    with open("out.csv", encoding="utf-8") as file:
+        assert file.read(1) == "\ufeff"
+        rows = rows_of(file.read())
+    assert [row["id"] for row in rows] == ["'=1+1", "'+x", "'-2+3", "'@a", "'=1", *ids[5:]]
+    assert {row["label"] for row in rows} == {'\'=SUM("新",1)'}
+
+
+def test_the_model_remembers_its_tokenising(run):
+    write_text("stop.txt", "goal\nbank, rate")
+    run("fit", "news.csv", "-o", "m.hlda", "--ngrams", "2", "--stop-words", "stop.txt", *FAST)
+    write_text("new.txt", "Team goal coach")
+    assert rows_of(run("assign", "m.hlda", "new.txt").out)[0]["n_words"] == "3"
+    terms = set(hlda.load("m.hlda").tree_.vocabulary)
+    assert "team coach" in terms
+    assert not {"goal", "bank", "rate"} & terms
+
+
+def test_counts_are_matched_by_term(run):
+    write_text("a.ldac", "2 0:9 1:9\n2 2:9 3:9\n" * 10)
+    write_text("a.vocab", "goal\nteam\nbank\nbond\n")
+    run("fit", "a.ldac", "-o", "m.hlda", *FAST)
+    first, second = (row["leaf"] for row in rows_of(run("assign", "m.hlda", "a.ldac").out)[:2])
+    assert first != second
+    write_text("b.ldac", "2 0:9 1:9\n1 2:9\n")
+    write_text("b.vocab", "other\nbank\ngoal\n")
+    assert [row["leaf"] for row in rows_of(run("assign", "m.hlda", "b.ldac").out)] == [
+        second,
+        first,
+    ]
+    write_text("narrow.ldac", "1 0:9\n")
+    assert rows_of(run("assign", "m.hlda", "narrow.ldac").out)[0]["leaf"] == first
+    assert "fitted on counts" in run("assign", "m.hlda", "news.csv", status=1).err
+
+
+def test_chinese_from_raw_text(run, monkeypatch):
+    subjects = [["球队", "比赛", "教练", "我们的"], ["银行", "股票", "利率", "已经"]]
+    with open("zh.txt", "w", encoding="gb18030") as file:
+        file.write("\n".join(make_texts(subjects, joiner="")))
+    run("fit", "zh.txt", "-o", "m.hlda", *FAST)
+    tree = run("show", "m.hlda").out
+    assert "银行" in tree
+    assert "我们" not in tree
+    monkeypatch.setitem(sys.modules, "rjieba", None)
+    (message,) = run("fit", "zh.txt", "-o", "m.hlda", status=1).err.splitlines()
+    assert "[chinese]" in message
+
+
+def test_a_report_holds_documents_only_on_request(run, model):
+    write_table("new.csv", [("secret-id", "goal team coach confidential")])
+    for options, is_quoted in (([], False), (["--documents", "new.csv"], True)):
+        run("report", "m.hlda", "-o", "page.html", *options)
+        with open("page.html", encoding="utf-8") as file:
+            page = file.read()
+        assert "striker" in page
+        assert ("confidential" in page) == ("secret-id" in page) == is_quoted
+
+
+@pytest.mark.parametrize(
+    ("command", "status", "message"),
+    [
+        ("", 2, "COMMAND"),
+        ("fit news.csv", 2, "--output"),
+        ("fit news.csv -o x --eta lots", 2, "--eta"),
+        ("fit missing.csv -o x", 1, "missing.csv: No such file"),
+        ("fit news.csv -o nowhere/x", 1, "No such folder"),
+        ("fit news.csv -o news.csv", 1, "also an input"),
+        ("fit news.csv -o x --depth 0", 1, "depth"),
+        ("fit news.csv -o x --min-df 99", 1, "min_df"),
+        ("fit news.csv -o x --text-column body", 1, "'id', 'text'"),
+        ("fit news.csv -o x --format excel", 1, "format must be"),
+        ("fit news.csv -o x --resume", 1, "nothing to resume"),
+        ("fit news.csv -o x --checkpoint news.csv", 1, "news.csv"),
+        ("show news.csv", 1, "news.csv"),
+        ("show m.hlda --topic 999", 1, "999"),
+        ("assign m.hlda news.csv -o m.hlda", 1, "also an input"),
+    ],
+)
+def test_a_failure_is_one_line(run, model, command, status, message):
+    printed = run(*command.split(), status=status)
+    (line,) = printed.err.splitlines()
+    assert line.startswith("hlda: error: ")
+    assert message in line
+    assert printed.out == ""
+    assert sorted(os.listdir()) == ["m.hlda", "news.csv"]
+
+
+def assert_same_fit(path, model):
+    resumed = hlda.load(path)
+    np.testing.assert_array_equal(resumed.history_["log_joint"], model.history_["log_joint"])
+    np.testing.assert_array_equal(resumed.components_, model.components_)
+
+
+def test_ctrl_c_saves_a_model_that_resumes(run, model, monkeypatch):
+    def interrupt(self, progress):
+        if progress.n_iter == 3:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_commands.ProgressLog, "__call__", interrupt)
+        assert "--resume" in run("fit", "news.csv", "-o", "b.hlda", *FAST, status=130).err
+    assert hlda.load("b.hlda").n_iter_ == 3
+    assert "Sweep 4" in run("fit", "news.csv", "-o", "b.hlda", "--resume", *FAST).err
+    assert_same_fit("b.hlda", model)
+
+
+def test_a_killed_fit_resumes_from_its_checkpoint(run, model):
+    arguments = ["fit", "news.csv", "-o", "b.hlda", "--checkpoint", "c", *FAST]
+    script = (
+        "import os, sys; from hlda.cli import main, _commands; "
+        "_commands.ProgressLog.__call__ = lambda _, p: p.n_iter == 4 and os.kill(os.getpid(), 9); "
+        "main(sys.argv[1:])"
+    )
+    assert in_new_process("-c", script, *arguments, "--checkpoint-interval", "0").returncode != 0
+    assert not os.path.exists("b.hlda")
+    assert "Sweep 5" in run(*arguments).err
+    assert_same_fit("b.hlda", model)
+
+
+def test_a_pipeline_speaks_utf8_in_any_locale(run, model):
+    record = '{"id": "新闻", "text": "café goal"}'.encode()
+    result = in_new_process("-m", "hlda", "assign", "m.hlda", "-", input=record)
+    (row,) = rows_of(result.stdout.decode())
+    assert (row["id"], row["n_words"]) == ("新闻", "2")
+
+
+def test_help_and_version(run):
+    assert run("--version").out == f"hlda {hlda.__version__}\n"
+    for command in ("fit", "show", "assign", "report", "demo"):
+        assert command in run("--help").out
+        assert run(command, "--help").out.startswith(f"usage: hlda {command}")
+
+
+def test_demo(run):
+    tree = run("demo", "-o", "demo.hlda").out
+    assert all(word in tree for word in ("filter", "matrix", "distribution"))
+    assert tree == f"{hlda.load('demo.hlda').tree_}\n"
