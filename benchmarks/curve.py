@@ -13,7 +13,7 @@ from scores import median_scores
 
 MEASURES = {
     "top_nmi": "Branches against labels (NMI)",
-    "perplexity": "Held-out perplexity (lower is better)",
+    "perplexity": "Perplexity (lower is better)",
     "coherence": "Coherence (NPMI)",
 }
 

@@ -7,6 +7,11 @@ trap 'rm -rf "$work"' EXIT
 export PIP_DISABLE_PIP_VERSION_CHECK=1
 unset PYTHONPATH
 
+# Shows a command's output only if it fails.
+quietly() {
+    "$@" >"$work/log" 2>&1 || { cat "$work/log"; return 1; }
+}
+
 mkdir "$work/source"
 (cd "$root" && git ls-files --cached --others --exclude-standard -z |
     tar --null --ignore-failed-read --files-from - -cf -) | tar -xf - -C "$work/source"
