@@ -23,7 +23,6 @@ _MODULES = {
         multioutput naive_bayes neighbors neural_network pipeline preprocessing random_projection
         semi_supervised svm tree""",
 }
-_PROSE_SECTIONS = ("notes",)
 _FEWEST_WORDS = 6
 _MOST_REPEATS = 8
 
@@ -33,14 +32,19 @@ _MARKUP = re.compile(
       | (?::\w+:)*`[^`]+`_*        # names, links and formulae
       | \[[\w-]+\]_                # citations
       | https?://\S+
+      | \b(?:e\.g|i\.e)\.,?
       | \b\w+(?:[._]\w+)+(?:\([^()]*\))?   # identifiers
       | \b\w+\([^()]*\)            # calls
       | \\\w+""",
     re.VERBOSE | re.DOTALL,
 )
+_SIGNATURE = re.compile(r"\w+\(.*\)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.:])\s+(?=[A-Z])")
 _WORD = re.compile(r"[A-Za-z]{2,}")
-_ABOUT_THE_LIBRARY = re.compile(r"array api|user guide|deprecat|read more|legacy", re.IGNORECASE)
+_ABOUT_THE_LIBRARY = re.compile(
+    r"array api|user guide|deprecat|read more|legacy|refer to|for an example|boost|cephes|wrapper for",
+    re.IGNORECASE,
+)
 
 
 def load_docstrings() -> list[str]:
@@ -90,10 +94,10 @@ def _public_names(module: ModuleType) -> list[str]:
 def _sentences(docstring: str) -> Iterator[str]:
     introduction, *rest = _HEADING.split(docstring)
     sections = zip(rest[::2], rest[1::2], strict=True)
-    prose = [introduction, *(body for name, body in sections if name.lower() in _PROSE_SECTIONS)]
+    prose = [introduction, *(body for name, body in sections if name == "Notes")]
     for paragraph in re.split(r"\n\s*\n", "\n\n".join(prose)):
         # Indented blocks are code, formulae and the bodies of directives.
-        if paragraph.startswith((" ", "..", ">>>", "==", "+-")):
+        if paragraph.startswith((" ", "..", ">>>", "==", "+-")) or _SIGNATURE.fullmatch(paragraph):
             continue
         text = " ".join(_MARKUP.sub("", paragraph).split())
         for sentence in _SENTENCE_END.split(text):

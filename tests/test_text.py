@@ -203,5 +203,6 @@ def test_docstrings_are_prose_without_boilerplate():
         "User Guide",
         "To shift and",
         ">>>",
+        "subok",
     ):
         assert boilerplate not in text
