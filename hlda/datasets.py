@@ -42,7 +42,8 @@ _SIGNATURE = re.compile(r"\w+\(.*\)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.:])\s+(?=[A-Z])")
 _WORD = re.compile(r"[A-Za-z]{2,}")
 _ABOUT_THE_LIBRARY = re.compile(
-    r"array api|user guide|deprecat|read more|legacy|refer to|for an example|boost|cephes|wrapper for",
+    r"array api|user guide|deprecat|read more|legacy|refer to|for an example"
+    r"|boost math|cephes|wrapper for",
     re.IGNORECASE,
 )
 
