@@ -50,7 +50,7 @@ def test_a_parent_has_the_mass_of_its_children(model, counts):
 
 def test_a_document_halfway_between_two_leaves_splits_evenly():
     documents = [["both", "cat"] * 20, ["both", "bond"] * 20] * 20
-    model = HierarchicalLDA(depth=2, random_state=0).fit(documents)
+    model = HierarchicalLDA(depth=2, branching=2, random_state=0).fit(documents)
     assert_allclose(model.transform_level([["both", "cat", "bond"]], 1), [[0.5, 0.5]], atol=0.1)
 
 
