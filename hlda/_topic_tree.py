@@ -153,7 +153,7 @@ class TopicTree:
         """The `n` leading words that occur in `topic`, as (word, weight), best first.
 
         With ``by="probability"`` the weight is p, the word's smoothed probability in the topic.
-        With ``by="distinctive"`` it is p log(p / q), where q is the word's probability in the
+        With ``by="distinctive"`` it is p log(2p / (p + q)), where q is its probability in the
         topic's siblings taken together, or in all other topics if the siblings have no words.
         Words with p <= q are left out, so a tree's only topic has no distinctive words.
         """
@@ -163,7 +163,9 @@ class TopicTree:
         terms, counts = row_of(self.counts, topic)
         weights = self._smoothed(counts, self.n_words[topic], self.level[topic])
         if by == "distinctive":
-            weights = weights * np.log(weights / self._rival_probabilities(topic, weights))
+            # Against q alone, a small eta would favour any rare word that the siblings lack.
+            midpoints = (weights + self._rival_probabilities(topic, weights)) / 2
+            weights = weights * np.log(weights / midpoints)
         best = np.argsort(-weights, kind="stable")[:n]
         return [(self._word(terms[i]), float(weights[i])) for i in best if weights[i] > 0]
 

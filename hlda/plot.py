@@ -80,7 +80,7 @@ def words(
     ax.set_yticks(range(len(names)), names, **style)
     ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
     ax.set_title(title, loc="left", **style)
-    ax.set_xlabel("Probability" if by == "probability" else "Distinctiveness, p log(p / q)")
+    ax.set_xlabel("Probability" if by == "probability" else "Distinctiveness, p log(2p / (p + q))")
     ax.locator_params(axis="x", nbins=5)
     ax.tick_params(axis="y", length=0)
     ax.spines[["top", "right", "left"]].set_visible(False)

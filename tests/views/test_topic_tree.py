@@ -41,13 +41,15 @@ def test_distinctive_words_are_weighed_against_siblings():
     p, q = 8.1 / 18.7, 0.1 / 40.7
     # "year" leads in topic 3, but is more probable still in its sibling.
     assert news_tree().top_words(3, by="distinctive") == [
-        ("racket", pytest.approx(p * np.log(p / q)))
+        ("racket", pytest.approx(p * np.log(2 * p / (p + q))))
     ]
 
 
 def test_an_only_child_is_weighed_against_all_other_topics():
     p, q = 12.1 / 12.7, 0.1 / 178.7
-    assert news_tree().top_words(5, by="distinctive") == [("tax", pytest.approx(p * np.log(p / q)))]
+    assert news_tree().top_words(5, by="distinctive") == [
+        ("tax", pytest.approx(p * np.log(2 * p / (p + q))))
+    ]
 
 
 def test_automatic_labels():
