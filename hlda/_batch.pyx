@@ -1,11 +1,11 @@
 """The search's sweep: documents move against frozen counts, and report what they changed."""
 
 cimport cython
-from libc.math cimport INFINITY, exp, log
+from libc.math cimport INFINITY, log
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from hlda._document cimport Assignments, Document, Hyper
-from hlda._maths cimport draw_index, padded, prefetch, stream_of, uniform_float
+from hlda._maths cimport padded, prefetch, stream_of, uniform_float
 from hlda._paths cimport Ranker, bound_likelihood
 from hlda._tree cimport MAX_DEPTH, Change, Node, Row, Tree, count_in
 from hlda._vector cimport Kernels, chosen_kernels
@@ -34,6 +34,7 @@ cdef class Mover:
     cdef float[::1] ranks, weights
     cdef float[:, :, ::1] probabilities  # (candidates, depth, entries)
     cdef int32_t n_candidates
+    cdef bint may_stay
     cdef int32_t paths[N_CANDIDATES][MAX_DEPTH]
     cdef const float* topics[N_CANDIDATES][MAX_DEPTH]
     cdef float shares[N_CANDIDATES][MAX_DEPTH]
@@ -49,7 +50,8 @@ cdef class Mover:
     def sweep(self, int64_t start, int64_t stop, uint64_t seed, Ranker ranker):
         """Resample documents `start` to `stop`, and return the changes to the tree.
 
-        Without a ranker, paths stay and only levels are drawn.
+        Without a ranker, paths stay and only levels are drawn. A leaf that the ranker takes for
+        empty loses its documents.
         """
         cdef int64_t index, n = 0
         cdef uint64_t stream
@@ -67,7 +69,7 @@ cdef class Mover:
                 choice = 0
                 if moving:
                     self.shortlist(ranker)
-                    choice = self.choose(&stream)
+                    choice = self.choose()
                 if choice == 0:
                     self.document.resample_levels(&stream)
                     n += self.document.report(<Change*>&out[n, 0])
@@ -87,7 +89,7 @@ cdef class Mover:
         ranker.rank(self.document.terms, self.document.repeats, self.document.n_entries,
                     &self.ranks[0])
         cdef float least = ranks[own] - MARGIN - MARGIN_A_WORD * self.document.n_tokens
-        best[0] = own
+        best[0], self.may_stay = own, ranks[own] > -INFINITY
         for slot in range(width):
             if not ranks[slot] > least or slot == own:
                 continue
@@ -151,11 +153,11 @@ cdef class Mover:
             above = below
         return log(chance) if chance > 0 else -INFINITY
 
-    cdef int32_t choose(self, uint64_t* stream) noexcept nogil:
-        cdef double odds[N_CANDIDATES]
+    cdef int32_t choose(self) noexcept nogil:
+        # The best candidate, not a draw: draws blur the tree when documents are short.
         cdef double words[MAX_DEPTH]
-        cdef double best = -INFINITY
-        cdef int32_t candidate, level, i, n = self.document.n_entries
+        cdef double score, best = -INFINITY
+        cdef int32_t candidate, level, i, choice = 0, n = self.document.n_entries
         if self.n_candidates == 1:
             return 0
         for i in range(padded(n)):
@@ -165,17 +167,14 @@ cdef class Mover:
             for level in range(self.hyper.depth):
                 self.read_topic(candidate, level)
                 words[level] = 0
-            odds[candidate] = self.log_prior(self.paths[candidate]) + bound_likelihood(
+            score = self.log_prior(self.paths[candidate]) + bound_likelihood(
                 self.kernels, self.hyper, self.topics[candidate], &self.weights[0], padded(n), 3,
                 words, self.shares[candidate],
             )
-            best = max(best, odds[candidate])
+            if score > best and (candidate > 0 or self.may_stay):
+                best, choice = score, candidate
         self.document.count_own(1)
-        if best == -INFINITY:
-            return 0
-        for candidate in range(self.n_candidates):
-            odds[candidate] = exp(odds[candidate] - best)
-        return draw_index(odds, self.n_candidates, stream)
+        return choice
 
     cdef void jump(self, int32_t candidate, uint64_t* stream) noexcept nogil:
         # Take the path and draw fresh levels along it: the old ones would pin the document down.

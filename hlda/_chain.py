@@ -7,7 +7,7 @@ from dataclasses import asdict, fields
 import numpy as np
 from scipy import sparse
 
-from hlda._layout import parents_of, renumbered
+from hlda._layout import parents_of
 from hlda._priors import Priors
 from hlda._settings import PRIOR_RANGE
 
@@ -21,24 +21,6 @@ def stream(seed: int, *step: int) -> np.random.Generator:
 
 def kernel_seed(rng: np.random.Generator) -> int:
     return int(rng.integers(2**63))
-
-
-def paths_from_prior(n_documents: int, gamma: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """(documents, depth) slots from the nested Chinese restaurant process."""
-    paths = np.zeros((n_documents, len(gamma) + 1), np.int32)
-    for level, concentration in enumerate(gamma):
-        order = np.argsort(paths[:, level], kind="stable")
-        restaurant = paths[order, level]
-        first = np.searchsorted(restaurant, restaurant)
-        earlier = np.arange(n_documents) - first
-        # Each guest sits by a random earlier one, or alone; follow the links to the table's first.
-        pick = rng.random(n_documents) * (earlier + concentration)
-        link = first + np.minimum(pick, earlier).astype(np.int64)
-        while (link != link[link]).any():
-            link = link[link]
-        paths[order, level + 1] = link
-        paths = renumbered(paths)
-    return paths
 
 
 def levels_from_prior(

@@ -137,8 +137,10 @@ cdef void stick_levels(Document document, const float* mass, uint64_t* stream) n
 cdef class Document:
     """One thread's working copy of one document at a time."""
 
-    def __init__(self, Assignments corpus not None, Tree tree not None, priors):
-        self.corpus, self.tree, self.hyper = corpus, tree, hyper_of(priors)
+    def __init__(self, Assignments corpus not None, Tree tree not None, priors=None):
+        self.corpus, self.tree, self.hyper.depth = corpus, tree, tree.depth
+        if priors is not None:  # counting needs none
+            self.hyper = hyper_of(priors)
         if not corpus.depth == tree.depth == self.hyper.depth:
             raise ValueError("The paths, the tree and the priors differ in depth.")
         cdef int32_t[::1] entry_of = np.empty(corpus.longest + 1, np.int32)

@@ -81,10 +81,10 @@ class Joint:
         )
 
 
-def first_priors(settings: Settings, eta: float) -> Priors:
+def first_priors(settings: Settings) -> Priors:
     """The user's priors, with starting values for those that will be learned."""
     depth = settings.depth
-    etas = np.array(settings.eta or np.full(depth, eta))
+    etas = np.array(settings.eta or np.full(depth, 0.1))
     gamma = np.array(settings.gamma or np.ones(depth - 1))
     if settings.level_prior == "gem":
         return Priors.gem(settings.gem_mean or 0.5, settings.gem_scale or 10.0, etas, gamma)

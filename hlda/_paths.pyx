@@ -32,7 +32,7 @@ cdef class Ranker:
         mass = np.ones(counts.shape[0], counts.dtype) @ counts + counts.shape[0] * priors.eta[level]
         scales = priors.shares[level] / mass
         cdef const double[::1] scale = scales
-        cdef double floor = (scales * priors.eta[level]) @ n_documents / n_documents[0]
+        cdef double floor = np.sum(scales * priors.eta[level] * n_documents) / n_documents[0]
 
         sizes = np.diff(counts.indptr).astype(np.int64)
         sizes[sizes * DENSE_AT > self.n_nodes] = self.n_nodes

@@ -24,6 +24,16 @@ FEWEST_BATCHES = 6
 BATCH_TOKENS = 2 * SPAN_TOKENS
 
 
+def ranker_for(
+    nodes: list[np.ndarray], counts: sparse.csr_array, priors: Priors, smallest: int
+) -> Ranker:
+    """A ranker that takes leaves with fewer than `smallest` documents for empty."""
+    sizes = [table[:, 1].copy() for table in nodes]
+    sizes[-1][sizes[-1] < min(smallest, sizes[-1].max())] = 0
+    parent = node_parents([table[:, 0] for table in nodes])
+    return Ranker(counts, parent, np.concatenate(sizes), priors)
+
+
 class Shard:
     """`paths` and `levels` are taken over; `parents` is as `Tree` takes it."""
 
@@ -33,7 +43,6 @@ class Shard:
         paths: np.ndarray,
         levels: np.ndarray,
         parents: list[np.ndarray],
-        priors: Priors,
         run: Map,
     ) -> None:
         self.assignments = Assignments(counts, paths, levels)
@@ -44,14 +53,13 @@ class Shard:
         self._batches = even_spans(self._work, 0, counts.shape[0], n_batches)
 
         def count(span: tuple[int, int]) -> np.ndarray:
-            return Document(self.assignments, self.tree, priors).count(*span)
+            return Document(self.assignments, self.tree).count(*span)
 
         for batch in self._batches:
             self.merge(run(count, even_spans(self._work, *batch, run.n_threads)), run)
 
-    def sweep(self, priors: Priors, seed: int, move: bool, run: Map) -> None:
-        """Resample every document's levels, and with `move` its path too."""
-        ranker = self.ranker(priors) if move and priors.depth > 1 else None
+    def sweep(self, priors: Priors, seed: int, ranker: Ranker | None, run: Map) -> None:
+        """Resample every document's levels, and with a ranker choose its path too."""
         movers = [Mover(self.assignments, self.tree, priors) for _ in range(run.n_threads)]
 
         def sample(job: tuple[Mover, tuple[int, int]]) -> np.ndarray:
@@ -67,11 +75,6 @@ class Shard:
     def _merge_part(self, changes: list[np.ndarray], n_parts: int, part: int) -> None:
         for rows in changes:
             self.tree.merge(rows, part, n_parts)
-
-    def ranker(self, priors: Priors) -> Ranker:
-        nodes = self.tree.nodes()
-        parent = node_parents([table[:, 0] for table in nodes])
-        return Ranker(self.tree.counts(), parent, np.concatenate(nodes)[:, 1], priors)
 
     def joint(self) -> Joint:
         return Joint(

@@ -11,12 +11,14 @@ from hlda._chain import (
     assignments_from_state,
     clock_from_state,
     levels_from_prior,
-    paths_from_prior,
     priors_from_state,
     stream,
 )
 from hlda._gibbs import GibbsChain
 from hlda._joint import first_priors
+from hlda._local import LocalDocuments, parents_from_state
+from hlda._search import Progress, Search, progress_from_state
+from hlda._seeding import first_paths
 from hlda._settings import Fitted, Settings, Sweep
 
 
@@ -39,14 +41,21 @@ class Trainer(Protocol):
 
 def start(counts: sparse.csr_array, settings: Settings, seed: int) -> Trainer:
     rng = stream(seed, 0)
-    priors = first_priors(settings, eta=0.5)
-    paths = paths_from_prior(counts.shape[0], priors.gamma, rng)
+    priors = first_priors(settings)
+    paths = first_paths(counts, settings, priors, rng)
     levels = levels_from_prior(counts, priors, rng)
-    return GibbsChain(counts, settings, seed, paths, levels, priors, [])
+    if settings.method == "gibbs":
+        return GibbsChain(counts, settings, seed, paths, levels, priors, [])
+    progress = Progress(priors, is_final=settings.depth == 1 or settings.branching is not None)
+    return Search(LocalDocuments(counts, paths, levels), settings, seed, progress)
 
 
 def resume(counts: sparse.csr_array, settings: Settings, state: State) -> Trainer:
     paths, levels = assignments_from_state(state, counts, settings.depth)
     seed, trace = clock_from_state(state)
     priors = priors_from_state(state, settings.depth)
-    return GibbsChain(counts, settings, seed, paths, levels, priors, trace.tolist())
+    if settings.method == "gibbs":
+        return GibbsChain(counts, settings, seed, paths, levels, priors, trace.tolist())
+    parents = parents_from_state(state, paths)
+    progress = progress_from_state(state, priors, trace, (counts.shape[1], sum(map(len, parents))))
+    return Search(LocalDocuments(counts, paths, levels, parents), settings, seed, progress)

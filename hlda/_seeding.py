@@ -1,0 +1,78 @@
+"""The paths that a fit starts from."""
+
+from __future__ import annotations
+
+import heapq
+
+import numpy as np
+from scipy import sparse
+
+from hlda._chain import kernel_seed
+from hlda._grouping import arrange, group_into
+from hlda._layout import renumbered
+from hlda._leaves import Leaves, Splitter, leaf_charge, merge, rows_by_group
+from hlda._priors import Priors
+from hlda._settings import Settings
+from hlda._threads import Map
+from hlda.processes import sample_nested_crp
+
+
+def first_paths(
+    counts: sparse.csr_array, settings: Settings, priors: Priors, rng: np.random.Generator
+) -> np.ndarray:
+    """(documents, depth) slots."""
+    if settings.depth == 1:
+        return np.zeros((counts.shape[0], 1), np.int32)
+    if settings.init == "prior" and settings.branching is None:
+        return renumbered(sample_nested_crp(counts.shape[0], priors.depth, priors.gamma, random_state=rng))
+    splitter, charge = Splitter(counts, kernel_seed(rng)), leaf_charge(counts.nnz)
+    with Map(settings.n_threads) as run:
+        leaf = splitter.split(np.zeros(counts.shape[0], np.int32), charge, run)
+        leaves = Leaves.of(counts, leaf, leaf.max() + 1, run)
+        number = merge(leaves, charge, run)
+        if settings.branching is not None:
+            return _with_branching(counts, number[leaf], settings.branching, splitter, run)
+        leaves = leaves.pooled(number)
+        return arrange(leaves.similarity(run), leaves.sizes, settings.depth)[number[leaf]]
+
+
+def _with_branching(
+    counts: sparse.csr_array,
+    piece: np.ndarray,
+    branching: tuple[int, ...],
+    splitter: Splitter,
+    run: Map,
+) -> np.ndarray:
+    """Group the pieces from the top down, cutting more wherever a node has too few."""
+    paths = np.zeros((len(piece), len(branching) + 1), np.int32)
+    for level, n_children in enumerate(branching, start=1):
+        owner: list[int] = []
+        for node, rows in enumerate(rows_by_group(paths[:, level - 1])):
+            parts = [rows[part] for part in rows_by_group(piece[rows]) if len(part)]
+            for part in _cut_into(parts, n_children, splitter):
+                piece[part] = len(owner)
+                owner.append(node)
+        pieces = Leaves.of(counts, piece, len(owner), run)
+        child = np.zeros(len(owner), np.int32)
+        for members in rows_by_group(np.array(owner)):
+            siblings = Leaves(pieces.profiles[members], pieces.sizes[members])
+            child[members] = group_into(siblings.similarity(run), siblings.sizes, n_children)
+        paths[:, level] = child[piece]
+        paths = renumbered(paths)
+    return paths
+
+
+def _cut_into(parts: list[np.ndarray], n_parts: int, splitter: Splitter) -> list[np.ndarray]:
+    """Cut the largest part until there are `n_parts`, or none can be cut."""
+    heap = [(-len(part), part[0], part) for part in parts]
+    heapq.heapify(heap)
+    whole: list[np.ndarray] = []
+    while heap and len(heap) + len(whole) < n_parts:
+        part = heapq.heappop(heap)[2]
+        side = splitter.cut(part, must=True)[0]
+        if side.all() or not side.any():
+            whole.append(part)
+            continue
+        for half in part[side], part[~side]:
+            heapq.heappush(heap, (-len(half), half[0], half))
+    return whole + [entry[2] for entry in heap]
