@@ -1,0 +1,15 @@
+from typing import final
+
+import numpy as np
+
+from hlda._document import Assignments, Document
+from hlda._paths import Ranker
+from hlda._priors import Priors
+from hlda._tree import Tree
+
+@final
+class Mover:
+    def __init__(self, assignments: Assignments, tree: Tree, priors: Priors) -> None: ...
+    @property
+    def document(self) -> Document: ...
+    def sweep(self, start: int, stop: int, seed: int, ranker: Ranker | None) -> np.ndarray: ...

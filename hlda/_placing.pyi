@@ -1,0 +1,12 @@
+from typing import final
+
+import numpy as np
+
+from hlda._inference import Predictor
+
+@final
+class Placer:
+    def __init__(self, model: Predictor) -> None: ...
+    def place(
+        self, starts: np.ndarray, terms: np.ndarray, repeats: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]: ...
