@@ -7,6 +7,8 @@ from hlda._paths import Ranker
 from hlda._priors import Priors
 from hlda._tree import Tree
 
+__test__: dict[str, str]
+
 @final
 class Mover:
     def __init__(self, assignments: Assignments, tree: Tree, priors: Priors) -> None: ...

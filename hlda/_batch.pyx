@@ -118,6 +118,8 @@ cdef class Mover:
         # The node's probability of each of the document's terms, the document itself left out.
         cdef int32_t other, slot = self.paths[candidate][level]
         cdef int64_t i, depth = self.hyper.depth, n = self.document.n_entries
+        cdef int64_t stride = self.document.stride
+        cdef const int32_t* own = self.document.before + level
         cdef float* topic = &self.probabilities[candidate, level, 0]
         cdef const Row* rows = self.tree.rows + level
         cdef const int32_t* terms = self.document.terms
@@ -133,7 +135,7 @@ cdef class Mover:
         )
         if candidate == 0:
             for i in range(n):
-                topic[i] = (<float>self.document.local[i * depth + level] + eta) * scale
+                topic[i] = (<float>own[i * stride] + eta) * scale
         else:
             for i in range(n):
                 prefetch(rows[terms[i] * depth].cells + (slot & rows[terms[i] * depth].size >> 31))

@@ -3,6 +3,8 @@ from typing import final
 import numpy as np
 from scipy import sparse
 
+__test__: dict[str, str]
+
 def evidence(first: np.ndarray, second: np.ndarray, n_first: float, n_second: float) -> float: ...
 
 @final

@@ -48,7 +48,9 @@ def read(state: State, name: str, kind: str, *shape: int | None) -> np.ndarray:
         wanted in (None, size) for wanted, size in zip(shape, array.shape, strict=True)
     )
     if array.dtype.kind not in kind or not fits or not np.isfinite(array).all():
-        raise ValueError(f"The saved training state does not fit: {name!r} is missing or malformed.")
+        raise ValueError(
+            f"The saved training state does not fit: {name!r} is missing or malformed."
+        )
     return array.copy()
 
 
@@ -60,7 +62,11 @@ def priors_from_state(state: State, depth: int) -> Priors:
     low, high = PRIOR_RANGE[0] / 2, PRIOR_RANGE[1] * 2
     sticks = np.concatenate([arrays["stop"], arrays["go"], arrays["alpha"]])
     others = np.concatenate([arrays["eta"], arrays["gamma"]])
-    if (sticks <= 0).any() or (sticks > depth * high).any() or (others.clip(low, high) != others).any():
+    if (
+        (sticks <= 0).any()
+        or (sticks > depth * high).any()
+        or (others.clip(low, high) != others).any()
+    ):
         raise ValueError("The saved training state holds a prior that is out of range.")
     return Priors(**{name: array.astype(float) for name, array in arrays.items()})
 

@@ -40,8 +40,18 @@ cdef class Document:
     cdef uint8_t* levels
     cdef int32_t* totals
     cdef int32_t* entry_of  # (tokens,)
-    cdef int32_t* local  # (entries, depth): the path's counts of each term, this document's too
-    cdef int32_t* before  # `local` as it stands in the tree
+    cdef float* draws  # (tokens,)
+    cdef public bint plain
+    # (entries, stride): the path's counts of each term, this document's included, as they stand
+    # in the tree and after the level step.
+    cdef int64_t stride, room
+    cdef int32_t* before
+    cdef int32_t* after
+    # (depth, room): each entry's cell in a dense row, or `nowhere`; and the entries without one.
+    cdef int32_t** cells
+    cdef int32_t* elsewhere
+    cdef int32_t n_elsewhere[MAX_DEPTH]
+    cdef int32_t nowhere
     cdef int32_t totals_before[MAX_DEPTH]
 
     cdef void load(self, int64_t document) noexcept nogil
@@ -51,3 +61,4 @@ cdef class Document:
     cdef int64_t enter(self, Change* changes) noexcept nogil
     cdef void resample_levels(self, uint64_t* stream) noexcept nogil
     cdef int64_t report(self, Change* changes) noexcept nogil
+    cdef int write_back(self, Change* changes) except -1 nogil

@@ -6,6 +6,9 @@ from scipy import sparse
 from hlda._priors import Priors
 from hlda._tree import Tree
 
+__pyx_capi__: dict[str, object]
+__test__: dict[str, str]
+
 @final
 class Assignments:
     def __init__(self, counts: sparse.csr_array, paths: np.ndarray, levels: np.ndarray) -> None: ...

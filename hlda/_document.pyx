@@ -7,7 +7,7 @@ adds the changes to the tree at once, and threads hold theirs until the batch en
 cimport cython
 from libc.string cimport memcpy, memset
 
-from hlda._maths cimport draw_index, prefetch, uniform_float
+from hlda._maths cimport draw_index, next_bits, prefetch, unit_float
 from hlda._tree cimport DENSE, DOCUMENTS, WORDS, Row, count_in
 
 import numpy as np
@@ -66,43 +66,39 @@ cdef class Assignments:
                     self.level_total[document, self.level[token]] += 1
 
 
-cdef inline void dirichlet_levels(
-    int32_t depth, int32_t n_tokens, const int32_t* entry_of, uint8_t* levels, int32_t* local,
-    int32_t* totals, const float* alpha, const float* eta, const float* mass, uint64_t* source,
-) noexcept nogil:
+cdef extern from "_levels.h" nogil:
+    const bint HLDA_HAS_LANES
+    void levels_in_lanes "hlda_levels_in_lanes"(
+        int32_t depth, int32_t n_tokens, const int32_t* entry_of, const float* draws,
+        uint8_t* levels, const int32_t* before, int32_t* after, int32_t* totals,
+        const float* priors,
+    )
+
+
+cdef void dirichlet_levels(Document document, const float* mass) noexcept nogil:
     # p(z = l) ∝ (d_l + α_l) (n_w + η_l) / (N + V η_l), where N + V η_l = mass_l + d_l.
-    # No branch depends on a draw, since none could be predicted.
-    cdef int32_t d[MAX_DEPTH]
+    cdef const Hyper* hyper = &document.hyper
+    cdef int32_t* d = document.totals
     cdef float below[MAX_DEPTH]
-    cdef int32_t token, level, old, drawn
-    cdef int32_t* row
     cdef float total
-    cdef uint64_t stream = source[0]
-    for level in range(depth):
-        d[level] = totals[level]
-    for token in range(n_tokens):
-        row = local + <int64_t>entry_of[token] * depth
-        old = levels[token]
-        total = 0
-        for level in range(depth):
-            d[level] -= level == old
-            row[level] -= level == old
+    cdef int32_t token, level, drawn
+    cdef int32_t* row
+    for token in range(document.n_tokens):
+        row = document.after + document.entry_of[token] * document.stride
+        d[document.levels[token]] -= 1
+        row[document.levels[token]] -= 1
+        total, drawn = 0, 0
+        for level in range(hyper.depth):
             total += (
-                (<float>d[level] + alpha[level]) * (<float>row[level] + eta[level])
-                / (<float>d[level] + mass[level])
+                (<float>d[level] + <float>hyper.alpha[level])
+                * (<float>row[level] + <float>hyper.eta[level]) / (<float>d[level] + mass[level])
             )
             below[level] = total
-        total *= uniform_float(&stream)
-        drawn = 0
-        for level in range(depth - 1):
-            drawn += total >= below[level]
-        for level in range(depth):
-            d[level] += level == drawn
-            row[level] += level == drawn
-        levels[token] = <uint8_t>drawn
-    for level in range(depth):
-        totals[level] = d[level]
-    source[0] = stream
+        for level in range(hyper.depth - 1):
+            drawn += total * document.draws[token] >= below[level]
+        document.levels[token] = <uint8_t>drawn
+        d[drawn] += 1
+        row[drawn] += 1
 
 
 cdef void stick_levels(Document document, const float* mass, uint64_t* stream) noexcept nogil:
@@ -114,7 +110,7 @@ cdef void stick_levels(Document document, const float* mass, uint64_t* stream) n
     cdef int32_t token, level, deeper
     cdef int32_t* row
     for token in range(document.n_tokens):
-        row = document.local + <int64_t>document.entry_of[token] * hyper.depth
+        row = document.after + document.entry_of[token] * document.stride
         d[document.levels[token]] -= 1
         row[document.levels[token]] -= 1
         reach, deeper = 1, document.n_tokens - 1
@@ -135,7 +131,10 @@ cdef void stick_levels(Document document, const float* mass, uint64_t* stream) n
 @cython.final
 @cython.auto_pickle(False)
 cdef class Document:
-    """One thread's working copy of one document at a time."""
+    """One thread's working copy of one document at a time.
+
+    Setting `plain` makes the level step use its plain loop, which tests compare with the lanes.
+    """
 
     def __init__(self, Assignments corpus not None, Tree tree not None, priors=None):
         self.corpus, self.tree, self.hyper.depth = corpus, tree, tree.depth
@@ -143,10 +142,15 @@ cdef class Document:
             self.hyper = hyper_of(priors)
         if not corpus.depth == tree.depth == self.hyper.depth:
             raise ValueError("The paths, the tree and the priors differ in depth.")
+        self.stride = (tree.depth + 3) & ~3
+        self.room = corpus.widest + 1
         cdef int32_t[::1] entry_of = np.empty(corpus.longest + 1, np.int32)
-        cdef int32_t[:, :, ::1] tables = np.empty((2, corpus.widest + 1, tree.depth), np.int32)
-        self.buffers = entry_of, tables
-        self.entry_of, self.local, self.before = &entry_of[0], &tables[0, 0, 0], &tables[1, 0, 0]
+        cdef float[::1] draws = np.empty(corpus.longest + 1, np.float32)
+        cdef int32_t[:, ::1] tables = np.zeros((3, self.room * self.stride), np.int32)
+        cdef size_t[::1] cells = np.empty(self.room * tree.depth, np.uintp)
+        self.buffers = entry_of, draws, tables, cells
+        self.entry_of, self.draws, self.cells = &entry_of[0], &draws[0], <int32_t**>&cells[0]
+        self.before, self.after, self.elsewhere = &tables[0, 0], &tables[1, 0], &tables[2, 0]
 
     cdef void load(self, int64_t document) noexcept nogil:
         cdef int64_t first_entry = self.corpus.entry_start[document]
@@ -163,42 +167,62 @@ cdef class Document:
         self.repeats = &self.corpus.repeats[first_entry]
         self.levels = &self.corpus.level[first_token]
         # Mark where each term starts, then sum the marks: no loop of unpredictable length.
-        memset(entry_of, 0, self.n_tokens * sizeof(int32_t))
-        for i in range(self.n_entries):
-            prefetch(&self.tree.rows[<int64_t>self.terms[i] * self.hyper.depth])
-            at += self.repeats[i]
+        cdef int32_t n_entries = self.n_entries, n_tokens = self.n_tokens
+        cdef const int32_t* repeats = self.repeats
+        memset(entry_of, 0, n_tokens * sizeof(int32_t))
+        for i in range(n_entries):
+            at += repeats[i]
             entry_of[at] = 1
         at = 0
-        for i in range(self.n_tokens):
+        for i in range(n_tokens):
             at += entry_of[i]
             entry_of[i] = at
 
     cdef void gather(self) noexcept nogil:
-        cdef int64_t i, depth = self.hyper.depth, n = self.n_entries
-        cdef int32_t level, slot
+        # Dense rows are read first, with no branch, while the sparse ones are on their way.
+        cdef int64_t i, depth = self.hyper.depth, stride = self.stride, n = self.n_entries
+        cdef int32_t level, slot, n_elsewhere
+        cdef size_t dense
         cdef const Row* rows
         cdef const Row* row
         cdef const int32_t* terms = self.terms
-        cdef int32_t* local = self.local
+        cdef const int32_t* root = self.tree.root_counts
+        cdef int32_t* before = self.before
+        cdef int32_t* elsewhere
+        cdef int32_t** cells
         for i in range(n):
-            local[i * depth] = self.tree.root_counts[terms[i]]
+            before[i * stride] = root[terms[i]]
+            prefetch(self.tree.rows + terms[i] * depth + 1)
         for level in range(1, depth):
-            rows, slot = self.tree.rows + level, self.path[level]
+            rows, slot, n_elsewhere = self.tree.rows + level, self.path[level], 0
+            cells, elsewhere = self.cells + level * self.room, self.elsewhere + level * self.room
             for i in range(n):
                 row = rows + terms[i] * depth
-                prefetch(row.cells + (slot & -<int32_t>(row.size == DENSE)))
+                dense = -<size_t>((row.size == DENSE) & (slot < row.capacity))
+                prefetch(row.cells + (slot & dense))
+                cells[i] = <int32_t*>(
+                    <size_t>(row.cells + slot) & dense | <size_t>&self.nowhere & ~dense
+                )
+                elsewhere[n_elsewhere] = <int32_t>i
+                n_elsewhere += 1 + <int32_t>dense
+            self.n_elsewhere[level] = n_elsewhere
         for level in range(1, depth):
             rows, slot = self.tree.rows + level, self.path[level]
+            cells, elsewhere = self.cells + level * self.room, self.elsewhere + level * self.room
             for i in range(n):
-                local[i * depth + level] = count_in(rows + terms[i] * depth, slot)
-        memcpy(self.before, local, n * depth * sizeof(int32_t))
+                before[i * stride + level] = cells[i][0]
+            for i in range(self.n_elsewhere[level]):
+                before[elsewhere[i] * stride + level] = count_in(
+                    rows + terms[elsewhere[i]] * depth, slot
+                )
         memcpy(self.totals_before, self.totals, depth * sizeof(int32_t))
 
     cdef void count_own(self, int32_t sign) noexcept nogil:
-        # Add the document's tokens to `local`, or take them out.
-        cdef int64_t token, depth = self.hyper.depth
+        # Add the document's tokens to `before`, or take them out.
+        cdef int32_t* before = self.before
+        cdef int64_t token
         for token in range(self.n_tokens):
-            self.local[self.entry_of[token] * depth + self.levels[token]] += sign
+            before[self.entry_of[token] * self.stride + self.levels[token]] += sign
 
     cdef int64_t leave(self, Change* changes) noexcept nogil:
         # The changes that take the document off its path: at most tokens + 2 depth.
@@ -220,44 +244,77 @@ cdef class Document:
 
     cdef void resample_levels(self, uint64_t* stream) noexcept nogil:
         # Needs `gather` first, on a path that the tree knows the document is on.
-        cdef float alpha[MAX_DEPTH]
-        cdef float eta[MAX_DEPTH]
         cdef float mass[MAX_DEPTH]
-        cdef int32_t level, depth = self.hyper.depth
+        cdef float[12] lanes = [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1]  # α, η and mass
+        cdef int32_t level, token, depth = self.hyper.depth
+        cdef uint64_t bits, source = stream[0]
+        cdef float* draws = self.draws
         for level in range(depth):
-            alpha[level], eta[level] = self.hyper.alpha[level], self.hyper.eta[level]
             mass[level] = (
                 self.tree.levels[level].nodes[self.path[level]].n_words - self.totals[level]
                 + self.tree.n_terms * self.hyper.eta[level]
             )
-        if not self.hyper.is_dirichlet:
-            stick_levels(self, mass, stream)
-        elif depth == 3:  # a constant depth lets the compiler keep the counts in registers
-            dirichlet_levels(3, self.n_tokens, self.entry_of, self.levels, self.local,
-                             self.totals, alpha, eta, mass, stream)
-        elif depth == 2:
-            dirichlet_levels(2, self.n_tokens, self.entry_of, self.levels, self.local,
-                             self.totals, alpha, eta, mass, stream)
+        for token in range(0, self.n_tokens, 2):
+            bits = next_bits(&source)
+            draws[token], draws[token + 1] = unit_float(bits), unit_float(bits << 32)
+        stream[0] = source
+        if self.hyper.is_dirichlet and HLDA_HAS_LANES and 2 <= depth <= 4 and not self.plain:
+            for level in range(depth):
+                lanes[level], lanes[4 + level] = self.hyper.alpha[level], self.hyper.eta[level]
+                lanes[8 + level] = mass[level]
+            if depth == 3:  # a constant depth unrolls the sums
+                levels_in_lanes(3, self.n_tokens, self.entry_of, draws, self.levels, self.before,
+                                self.after, self.totals, lanes)
+            else:
+                levels_in_lanes(depth, self.n_tokens, self.entry_of, draws, self.levels,
+                                self.before, self.after, self.totals, lanes)
+            return
+        memcpy(self.after, self.before, self.n_entries * self.stride * sizeof(int32_t))
+        if self.hyper.is_dirichlet:
+            dirichlet_levels(self, mass)
         else:
-            dirichlet_levels(depth, self.n_tokens, self.entry_of, self.levels, self.local,
-                             self.totals, alpha, eta, mass, stream)
+            stick_levels(self, mass, stream)
 
     cdef int64_t report(self, Change* changes) noexcept nogil:
         # The changes since `gather`: at most 2 tokens + depth, and one more cell is written.
-        cdef int64_t i, n = 0, depth = self.hyper.depth
+        cdef int64_t i, n = 0, stride = self.stride, n_entries = self.n_entries
         cdef int32_t level, slot, delta
-        cdef const int32_t* local = self.local
+        cdef const int32_t* after = self.after
         cdef const int32_t* before = self.before
         cdef const int32_t* terms = self.terms
-        for level in range(depth):
+        for level in range(self.hyper.depth):
             slot = self.path[level]
-            for i in range(self.n_entries):
-                delta = local[i * depth + level] - before[i * depth + level]
+            for i in range(n_entries):
+                delta = after[i * stride + level] - before[i * stride + level]
                 changes[n] = Change(terms[i], level, slot, delta)
                 n += delta != 0
             changes[n] = Change(WORDS, level, slot, self.totals[level] - self.totals_before[level])
             n += 1
         return n
+
+    cdef int write_back(self, Change* changes) except -1 nogil:
+        # As adding `report` to the tree, but dense cells are written in place.
+        cdef int64_t i, k, n = 0, stride = self.stride, n_entries = self.n_entries
+        cdef int32_t level, delta
+        cdef const int32_t* after = self.after
+        cdef const int32_t* terms = self.terms
+        cdef int32_t* root = self.tree.root_counts
+        cdef int32_t** cells
+        for i in range(n_entries):
+            root[terms[i]] = after[i * stride]
+        for level in range(self.hyper.depth):
+            cells = self.cells + level * self.room
+            for i in range(n_entries if level else 0):
+                cells[i][0] = after[i * stride + level]
+            for k in range(self.n_elsewhere[level]):
+                i = self.elsewhere[level * self.room + k]
+                delta = after[i * stride + level] - self.before[i * stride + level]
+                changes[n] = Change(terms[i], level, self.path[level], delta)
+                n += delta != 0
+            delta = self.totals[level] - self.totals_before[level]
+            changes[n] = Change(WORDS, level, self.path[level], delta)
+            n += 1
+        return self.tree.add(changes, n)
 
     def count(self, int64_t start, int64_t stop):
         """The changes that put documents `start` to `stop` into a tree."""

@@ -15,6 +15,7 @@ from hlda._settings import Fitted, Settings, Sweep
 WINDOW = 20
 # Sweeps between rebuilds of the tables, which drop free slots and rows that have thinned out.
 REBUILD_EVERY = 40
+PACK_EVERY = 10
 
 
 class GibbsChain:
@@ -45,7 +46,11 @@ class GibbsChain:
         sampler = self._sampler
         if self.n_sweeps % REBUILD_EVERY == REBUILD_EVERY // 4:
             paths = renumbered(sampler.paths)
-            sampler = self._sampler = GibbsSampler(self._counts, paths, sampler.levels, self._priors)
+            sampler = self._sampler = GibbsSampler(
+                self._counts, paths, sampler.levels, self._priors
+            )
+        elif self.n_sweeps % PACK_EVERY == 2:
+            sampler.tree.pack()
         sampler.set_priors(self._priors)
         sampler.sweep(kernel_seed(rng))
         joint = Joint(

@@ -14,7 +14,7 @@ from hlda._settings import Fitted
 from hlda._threads import Map
 
 N_HOSTS = 2  # the closest old leaves that a piece is weighed against
-A, B = 1.0, 0.5
+A, B, S = 1.0, 0.5, 1.0
 
 
 def propose_leaves(
@@ -32,7 +32,7 @@ def propose_leaves(
     own = leaf_charge(counts.nnz)
     charge = whole**B * own ** (1 - B) * A
     start = np.unique(start, return_inverse=True)[1]
-    piece = Splitter(counts, seed).split(start, own, run)
+    piece = Splitter(counts, seed).split(start, own * S, run)
     pieces = Leaves.of(counts, piece, piece.max() + 1, run)
 
     both = _stacked(known, pieces)

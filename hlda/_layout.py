@@ -88,7 +88,7 @@ def indicator(groups: np.ndarray, n_groups: int, dtype: type = np.int32) -> spar
     """(n_groups, len(groups)) ones; multiplying by it sums the rows of each group."""
     order = np.argsort(groups, kind="stable").astype(np.int32)
     starts = np.searchsorted(groups[order], np.arange(n_groups + 1)).astype(np.int32)
-    ones = np.ones(len(groups), dtype)
+    ones: np.ndarray = np.ones(len(groups), dtype)
     return sparse.csr_array((ones, order, starts), shape=(n_groups, len(groups)))
 
 

@@ -1,6 +1,6 @@
 # Random streams and special functions, inlined into every kernel.
 
-from libc.math cimport log
+from libc.math cimport log, log1p
 from libc.stdint cimport int32_t, uint64_t
 
 
@@ -28,8 +28,12 @@ cdef inline double uniform(uint64_t* stream) noexcept nogil:
     return <long long>(next_bits(stream) >> 11) * (1.0 / 9007199254740992.0)
 
 
+cdef inline float unit_float(uint64_t bits) noexcept nogil:
+    return <float><int32_t>(bits >> 40) * <float>(1.0 / 16777216.0)
+
+
 cdef inline float uniform_float(uint64_t* stream) noexcept nogil:
-    return <float><int32_t>(next_bits(stream) >> 40) * <float>(1.0 / 16777216.0)
+    return unit_float(next_bits(stream))
 
 
 cdef inline int32_t draw_index(const double* weights, int32_t n, uint64_t* stream) noexcept nogil:
@@ -62,7 +66,7 @@ cdef inline double log_rise(double x, double n) noexcept nogil:
         ratio *= x / (x + n)
         x += 1
     return (
-        (x + n - 0.5) * log(x + n) - (x - 0.5) * log(x) - n
+        (x - 0.5) * (log1p(n / x) if x > 1e6 else log(1 + n / x)) + n * log(x + n) - n
         + stirling_tail(x + n) - stirling_tail(x) + (log(ratio) if ratio != 1 else 0)
     )
 

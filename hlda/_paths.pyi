@@ -5,6 +5,8 @@ from scipy import sparse
 
 from hlda._priors import Priors
 
+__test__: dict[str, str]
+
 @final
 class Ranker:
     def __init__(

@@ -4,6 +4,8 @@ import numpy as np
 
 from hlda._inference import Predictor
 
+__test__: dict[str, str]
+
 @final
 class Placer:
     def __init__(self, model: Predictor) -> None: ...

@@ -7,6 +7,8 @@ from hlda._document import Assignments
 from hlda._priors import Priors
 from hlda._tree import Tree
 
+__test__: dict[str, str]
+
 @final
 class GibbsSampler:
     def __init__(

@@ -2,13 +2,13 @@
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
-from libc.math cimport INFINITY, exp, frexp, log
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.math cimport INFINITY, exp, log
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from hlda._document cimport Assignments, Document, Hyper, hyper_of
-from hlda._maths cimport draw_index, log_rise, padded, prefetch, stream_of
-from hlda._tree cimport DENSE, MAX_DEPTH, Change, Node, Row, Tree
-from hlda._vector cimport Kernels, chosen_kernels
+from hlda._maths cimport draw_index, log_rise, padded, stream_of
+from hlda._tree cimport MAX_DEPTH, Change, Node, Tree
+from hlda._vector cimport Kernels, Words, chosen_kernels
 
 import numpy as np
 
@@ -38,14 +38,15 @@ cdef class GibbsSampler:
     cdef Document document
     cdef const Hyper* hyper
     cdef const Kernels* kernels
-    cdef const int32_t[::1] term_totals
+    cdef double largest_count
+    cdef int32_t period[MAX_DEPTH]  # factors that a float can take without overflow
     cdef int32_t[:, ::1] changes
     cdef int32_t[::1] entries
     # (depth, room), room being more than the widest level. product * 2^exponent is the slot's
     # ∏ (n_w + η + j) / (η + j) over the document's tokens, j counting earlier repeats.
     cdef int32_t room
     cdef float[:, ::1] product
-    cdef double[:, ::1] exponent
+    cdef int32_t[:, ::1] exponent
     cdef double[:, :, ::1] scores
     # A candidate is a leaf, or an inner node under which the path is new.
     cdef int32_t n_candidates
@@ -60,7 +61,8 @@ cdef class GibbsSampler:
         self.kernels = chosen_kernels()
         for start, stop in token_spans(self.assignments.token_starts):
             self.tree.merge(self.document.count(start, stop))
-        self.term_totals = (np.ones(counts.shape[0], np.int32) @ counts).astype(np.int32)
+        self.tree.pack()
+        self.largest_count = (np.ones(counts.shape[0], np.int32) @ counts).max(initial=1)
         longest = self.assignments.longest
         self.changes = np.empty((2 * longest + 2 * self.tree.depth + 1, 4), np.int32)
         self.entries = np.empty(longest + 1, np.int32)
@@ -100,6 +102,8 @@ cdef class GibbsSampler:
         self.seat(-1)
         self.weigh_paths()
         self.seat(1)
+        for level in range(self.tree.depth):
+            self.refresh(level, self.document.path[level])
         total = np.sum(self.weights[:self.n_candidates])
         found = {}
         for i in range(self.n_candidates):
@@ -114,11 +118,14 @@ cdef class GibbsSampler:
         widest = max([self.tree.levels[level].width for level in range(depth)])
         self.room = padded(widest + widest // 4 + 8)
         self.product = np.ones((depth, self.room), np.float32)
-        self.exponent = np.zeros((depth, self.room))
+        self.exponent = np.zeros((depth, self.room), np.int32)
         self.scores = np.zeros((depth, self.room, sizeof(Score) // sizeof(double)))
         self.candidates = np.empty((<int64_t>depth * self.room, 2), np.int32)
         self.weights = np.empty(<int64_t>depth * self.room)
         for level in range(depth):
+            self.period[level] = <int32_t>min(
+                16, 126 * LN2 / log(2 + self.largest_count / self.hyper.eta[level])
+            )
             for slot in range(self.tree.levels[level].width):
                 self.refresh(level, slot)
         return 0
@@ -161,7 +168,7 @@ cdef class GibbsSampler:
         if path[depth - 1] != self.document.path[depth - 1]:
             self.move(path, changes)
         self.document.resample_levels(&stream)
-        self.tree.add(changes, self.document.report(changes))
+        self.document.write_back(changes)
         for level in range(depth):
             self.refresh(level, self.document.path[level])
         return 0
@@ -190,51 +197,20 @@ cdef class GibbsSampler:
 
     cdef void multiply_words(self, int32_t level) noexcept nogil:
         # Products need no logs, and dense and sparse rows give them the same bits.
-        cdef int64_t depth = self.hyper.depth
-        cdef int32_t width = padded(self.tree.levels[level].width)
-        cdef float* product = &self.product[level, 0]
-        cdef double* exponent = &self.exponent[level, 0]
         cdef int32_t* entries = &self.entries[0]
-        cdef const int32_t* terms = self.document.terms
-        cdef const Row* rows = self.tree.rows + level
-        cdef const Row* row
-        cdef int32_t i, k, n = 0, entry = -1, repeat = 0
-        cdef int power
-        cdef double eta = self.hyper.eta[level]
-        cdef double inverse, most, ceiling = 2, own = 1, own_exponent = 0
-        cdef float scale
-        for k in range(width):
-            product[k], exponent[k] = 1, 0
-        for i in range(self.document.n_tokens):
-            entries[n] = self.document.entry_of[i]
-            n += self.document.levels[i] == level
-        for i in range(n):
-            if i + 2 < n:
-                row = rows + terms[entries[i + 2]] * depth
-                prefetch(row.cells)
-                prefetch(row.cells + 16)
-            repeat = (repeat + 1) & -<int32_t>(entries[i] == entry)
-            entry = entries[i]
-            inverse = 1 / (eta + repeat)
-            most = 1 + self.term_totals[terms[entry]] * inverse
-            ceiling *= most
-            if ceiling > 1e38:
-                self.kernels.rescale(product, exponent, width)
-                ceiling = 2 * most
-            row, scale = rows + terms[entry] * depth, <float>inverse
-            if row.size == DENSE:
-                self.kernels.multiply(product, row.cells, scale, min(width, row.capacity))
-            for k in range(row.size):
-                product[row.cells[k]] *= <float>1 + <float>row.cells[row.capacity + k] * scale
-            # The document's own node still counts its tokens, so it counts down instead.
-            own *= (self.document.local[entry * depth + level] - 1 - repeat + eta) * inverse
-            if not 1e-200 < own < 1e200:
-                own = frexp(own, &power)
-                own_exponent += power
-        self.kernels.rescale(product, exponent, width)
-        k = self.document.path[level]
-        product[k] = <float>(2 * frexp(own, &power))
-        exponent[k] = own_exponent + power - 1
+        cdef const int32_t* entry_of = self.document.entry_of
+        cdef const uint8_t* levels = self.document.levels
+        cdef int32_t token, n = 0, n_tokens = self.document.n_tokens
+        for token in range(n_tokens):
+            entries[n] = entry_of[token]
+            n += levels[token] == level
+        cdef Words words = Words(
+            entries, n, self.document.terms, self.tree.rows + level, self.hyper.depth,
+            self.document.before + level, self.document.stride, self.document.path[level],
+            self.hyper.eta[level], self.period[level],
+        )
+        self.kernels.multiply(&words, &self.product[level, 0], &self.exponent[level, 0],
+                              padded(self.tree.levels[level].width))
 
     cdef double exact(self, int32_t level, int32_t slot) noexcept nogil:
         # The nested CRP prior times Γ(N + Vη) / Γ(N + D + Vη) ∏ Γ(n_w + d_w + η) / Γ(n_w + η) for
@@ -257,7 +233,7 @@ cdef class GibbsSampler:
         cdef const Score* above = self.score(level - 1, 0)
         cdef Score* scores = self.score(level, 0)
         cdef const float* product = &self.product[level, 0]
-        cdef const double* exponent = &self.exponent[level, 0]
+        cdef const int32_t* exponent = &self.exponent[level, 0]
         cdef double n_words = self.document.totals[level]
         cdef int32_t slot
         for slot in range(self.tree.levels[level].width):
@@ -265,7 +241,7 @@ cdef class GibbsSampler:
             scores[slot].bound = (
                 above[nodes[slot].parent].bound - above[nodes[slot].parent].log_seats
                 + scores[slot].log_documents - n_words * scores[slot].log_mass
-                + LN2 * (exponent[slot] + product[slot] - 0.9139)
+                + LN2 * (<double>exponent[slot] + product[slot] - 0.9139)
             )
 
     cdef void weigh_paths(self) noexcept nogil:

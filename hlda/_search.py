@@ -131,7 +131,7 @@ class Search:
         before = np.count_nonzero(self._documents.nodes()[-1][:, 1])
         after = new_shape(self._documents, self._settings.depth, seed, run)
         n_rounds = self.n_sweeps // ROUND
-        is_still = n_rounds >= FEWEST_ROUNDS and abs(after - before) <= STILL * before
+        is_still = n_rounds >= FEWEST_ROUNDS and bool(abs(after - before) <= STILL * before)
         self._progress = replace(
             self._progress, reshaped_at=self.n_sweeps, is_final=is_still or n_rounds >= MOST_ROUNDS
         )

@@ -24,7 +24,9 @@ def first_paths(
     if settings.depth == 1:
         return np.zeros((counts.shape[0], 1), np.int32)
     if settings.init == "prior" and settings.branching is None:
-        return renumbered(sample_nested_crp(counts.shape[0], priors.depth, priors.gamma, random_state=rng))
+        return renumbered(
+            sample_nested_crp(counts.shape[0], priors.depth, priors.gamma, random_state=rng)
+        )
     splitter, charge = Splitter(counts, kernel_seed(rng)), leaf_charge(counts.nnz)
     with Map(settings.n_threads) as run:
         leaf = splitter.split(np.zeros(counts.shape[0], np.int32), charge, run)

@@ -57,6 +57,7 @@ class Shard:
 
         for batch in self._batches:
             self.merge(run(count, even_spans(self._work, *batch, run.n_threads)), run)
+        self.tree.pack()
 
     def sweep(self, priors: Priors, seed: int, ranker: Ranker | None, run: Map) -> None:
         """Resample every document's levels, and with a ranker choose its path too."""

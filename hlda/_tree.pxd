@@ -23,12 +23,9 @@ cdef struct Level:
     int32_t capacity
 
 
-# One term's counts at one level. A dense row has a count a slot. A sparse row has `capacity`
-# slots, the unused ones -1, and then their counts.
-cdef struct Row:
-    int32_t* cells
-    int32_t size  # entries of a sparse row, or DENSE
-    int32_t capacity
+cdef struct Span:
+    size_t start
+    size_t size
 
 
 cdef struct Change:
@@ -38,21 +35,16 @@ cdef struct Change:
     int32_t delta
 
 
-cdef inline int32_t position_in(const Row* row, int32_t slot) noexcept nogil:
-    # Where a sparse row holds `slot`, or -1. With no early exit, the loop vectorises.
-    cdef int32_t i, found = 0
-    for i in range((row.size + 3) & ~3):
-        found |= (i + 1) & -<int32_t>(row.cells[i] == slot)
-    return found - 1
+cdef extern from "_rows.h" nogil:
+    # One term's counts at one level. A dense row has a count a slot. A sparse row has `capacity`
+    # slots, the unused ones -1, and then their counts.
+    ctypedef struct Row:
+        int32_t* cells
+        int32_t size  # entries of a sparse row, or DENSE
+        int32_t capacity  # a multiple of 8, except at the root
 
-
-cdef inline int32_t count_in(const Row* row, int32_t slot) noexcept nogil:
-    if row.size == DENSE:
-        return row.cells[slot] if slot < row.capacity else 0
-    cdef int32_t i, count = 0
-    for i in range((row.size + 3) & ~3):
-        count |= row.cells[row.capacity + i] & -<int32_t>(row.cells[i] == slot)
-    return count
+    int32_t position_in "hlda_position_in"(const Row* row, int32_t slot)
+    int32_t count_in "hlda_count_in"(const Row* row, int32_t slot)
 
 
 cdef class Tree:
@@ -61,6 +53,8 @@ cdef class Tree:
     cdef Level levels[MAX_DEPTH]
     cdef Row* rows  # (terms, depth)
     cdef int32_t* root_counts
+    cdef object block  # owns the rows that `pack` laid out; the others are on the heap
+    cdef Span packed
 
     cdef int32_t open_node(self, int32_t level, int32_t parent) except -1 nogil
     cdef int add(self, const Change* changes, int64_t n) except -1 nogil

@@ -4,6 +4,8 @@ from typing import Self, final
 import numpy as np
 from scipy import sparse
 
+__test__: dict[str, str]
+
 @final
 class Tree:
     def __new__(cls, parents: Sequence[np.ndarray], n_terms: int) -> Self: ...

@@ -11,6 +11,7 @@ from scipy import sparse
 
 # A row turns dense once it holds one slot in this many: a vector then reads it faster.
 cdef int32_t DENSE_AT = 16
+cdef size_t HUGE_PAGE = 2 << 20
 
 
 cdef int out_of_memory() except -1 nogil:
@@ -18,7 +19,16 @@ cdef int out_of_memory() except -1 nogil:
         raise MemoryError("There is no memory left for the tree's counts.")
 
 
-cdef int make_dense(Row* row, int32_t width) except -1 nogil:
+cdef inline void release(int32_t* cells, Span packed) noexcept nogil:
+    if <size_t>cells - packed.start >= packed.size:
+        free(cells)
+
+
+cdef inline int64_t n_cells(const Row* row) noexcept nogil:
+    return row.capacity if row.size == DENSE else 2 * row.capacity
+
+
+cdef int make_dense(Row* row, int32_t width, Span packed) except -1 nogil:
     cdef int32_t i, capacity = padded(width)
     cdef int32_t* cells = <int32_t*>calloc(capacity, sizeof(int32_t))
     if cells == NULL:
@@ -27,13 +37,13 @@ cdef int make_dense(Row* row, int32_t width) except -1 nogil:
         memcpy(cells, row.cells, row.capacity * sizeof(int32_t))
     for i in range(row.size):
         cells[row.cells[i]] = row.cells[row.capacity + i]
-    free(row.cells)
+    release(row.cells, packed)
     row[0] = Row(cells, DENSE, capacity)
     return 0
 
 
-cdef int grow_sparse(Row* row) except -1 nogil:
-    cdef int32_t i, capacity = max(4, 2 * row.capacity)
+cdef int grow_sparse(Row* row, Span packed) except -1 nogil:
+    cdef int32_t i, capacity = max(8, 2 * row.capacity)
     cdef int32_t* cells = <int32_t*>malloc(2 * sizeof(int32_t) * capacity)
     if cells == NULL:
         return out_of_memory()
@@ -41,12 +51,13 @@ cdef int grow_sparse(Row* row) except -1 nogil:
     for i in range(row.size):
         cells[i] = row.cells[i]
         cells[capacity + i] = row.cells[row.capacity + i]
-    free(row.cells)
+    release(row.cells, packed)
     row.cells, row.capacity = cells, capacity
     return 0
 
 
-cdef int add_to_row(Row* row, int32_t slot, int32_t delta, int32_t width) except -1 nogil:
+cdef int add_to_row(Row* row, int32_t slot, int32_t delta, int32_t width,
+                    Span packed) except -1 nogil:
     cdef int32_t at = -1 if row.size == DENSE else position_in(row, slot)
     cdef int32_t* counts
     if at >= 0:
@@ -58,13 +69,13 @@ cdef int add_to_row(Row* row, int32_t slot, int32_t delta, int32_t width) except
             row.cells[row.size] = -1
         return 0
     if row.size == row.capacity:
-        if max(4, row.size) * DENSE_AT >= width:
-            make_dense(row, width)
+        if max(3, row.size) * DENSE_AT >= width:
+            make_dense(row, width, packed)
         else:
-            grow_sparse(row)
+            grow_sparse(row, packed)
     if row.size == DENSE:
         if slot >= row.capacity:
-            make_dense(row, width + width // 8)
+            make_dense(row, width + width // 8, packed)
         row.cells[slot] += delta
     else:
         row.cells[row.size], row.cells[row.capacity + row.size] = slot, delta
@@ -104,7 +115,7 @@ cdef class Tree:
             free(self.levels[level].nodes)
         for term in range(self.n_terms if self.rows != NULL else 0):
             for level in range(1, self.depth):
-                free(self.rows[term * self.depth + level].cells)
+                release(self.rows[term * self.depth + level].cells, self.packed)
         free(self.rows)
         free(self.root_counts)
 
@@ -136,7 +147,8 @@ cdef class Tree:
                 if row.size == DENSE and change.slot < row.capacity:
                     row.cells[change.slot] += change.delta
                 else:
-                    add_to_row(row, change.slot, change.delta, self.levels[change.level].width)
+                    add_to_row(row, change.slot, change.delta, self.levels[change.level].width,
+                               self.packed)
             elif change.term == WORDS:
                 self.levels[change.level].nodes[change.slot].n_words += change.delta
             else:
@@ -167,6 +179,31 @@ cdef class Tree:
                             )
                     self.add(mine, n_mine)
                     n_mine = 0
+
+    def pack(self):
+        """Move the rows into one block, in order. Scattered over the heap, they miss the cache."""
+        cdef int64_t term, size = 0
+        cdef int32_t level
+        cdef Row* row
+        for term in range(self.n_terms):
+            for level in range(1, self.depth):
+                size += n_cells(&self.rows[term * self.depth + level])
+        # NumPy asks for huge pages for an array that is large enough to align to one.
+        cdef size_t alignment = HUGE_PAGE if size > 50_000 else 64
+        block = np.empty(size + alignment // 2, np.int32)
+        cdef size_t address = block.ctypes.data
+        cdef int32_t* cells = <int32_t*>((address + alignment - 1) & ~(alignment - 1))
+        cdef Span packed = Span(<size_t>cells, (size + 1) * sizeof(int32_t))
+        with nogil:
+            for term in range(self.n_terms):
+                for level in range(1, self.depth):
+                    row = &self.rows[term * self.depth + level]
+                    if row.cells != NULL:
+                        memcpy(cells, row.cells, n_cells(row) * sizeof(int32_t))
+                    release(row.cells, self.packed)
+                    row.cells = cells  # an empty row too, since prefetching NULL walks page tables
+                    cells += n_cells(row)
+        self.block, self.packed = block, packed
 
     def nodes(self):
         """For each level, (slots, 3): every slot's parent, documents and words."""
@@ -237,6 +274,8 @@ cdef class Tree:
             with nogil:
                 for term in range(self.n_terms):
                     row = &self.rows[term * self.depth + level]
+                    if term + 8 < self.n_terms:
+                        prefetch(row[8 * self.depth].cells)
                     counts, n = row.cells + row.capacity, row.size
                     if row.size == DENSE:
                         counts, n = row.cells, min(row.capacity, self.levels[level].width)

@@ -1,18 +1,34 @@
 /* Compiles the vector loops for each instruction set, and says which this CPU can run. */
+#include <math.h>
 #include <stddef.h>
+#include "_rows.h"
 #include "_scalar.h"
 
+/* A document's tokens at one level, and where to find their counts. */
 typedef struct {
-    void (*multiply)(float *, const int32_t *, float, int32_t);
-    void (*rescale)(float *, double *, int32_t);
+    const int32_t *entries; /* each token's place among the document's distinct terms */
+    int32_t n;
+    const int32_t *terms;
+    const Row *rows;
+    int64_t row_stride;
+    const int32_t *own_counts; /* of the node that the document is on, by entry */
+    int64_t own_stride;
+    int32_t own_slot;
+    double eta;
+    int32_t period; /* factors between two rescalings, 16 at most */
+} Words;
+
+typedef struct {
+    void (*multiply)(const Words *, float *, int32_t *, int32_t);
     void (*add_scaled)(float *, const float *, float, int32_t);
     double (*explain)(const float *const *, const float *, int32_t, int32_t, const float *,
                       double *, int);
 } Kernels;
 
 #define RESTRICT __restrict
+/* Unrolled, a loop over eight lanes no longer looks like one vector. */
 #if defined(__GNUC__) && !defined(__clang__)
-#define ROLLED _Pragma("GCC unroll 1") /* unrolled, the lanes no longer look like one vector */
+#define ROLLED _Pragma("GCC ivdep") _Pragma("GCC unroll 1")
 #else
 #define ROLLED
 #endif

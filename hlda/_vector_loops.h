@@ -1,21 +1,55 @@
 /* The vector loops, in plain C. _vector.h includes this file once an instruction set, with NAME
    and TARGET defined. Sums run over eight fixed lanes, so every variant gives the same bits. */
 
-/* product[k] *= 1 + counts[k] * scale; n is a multiple of 8. */
-TARGET static void NAME(multiply)(float *RESTRICT product, const int32_t *RESTRICT counts,
-                                  float scale, int32_t n) {
-    for (size_t k = 0; k < (size_t)n / 8 * 8; k++) product[k] *= 1.0f + (float)counts[k] * scale;
-}
-
-/* Move each product's power of two into `exponent`, which leaves it in [1, 2). */
-TARGET static void NAME(rescale)(float *RESTRICT product, double *RESTRICT exponent, int32_t n) {
-    for (size_t k = 0; k < (size_t)n / 8 * 8; k++) {
-        int32_t bits;
-        memcpy(&bits, product + k, 4);
-        exponent[k] += (double)((bits >> 23) - 127);
-        bits = (bits & 0x007fffff) | 0x3f800000;
-        memcpy(product + k, &bits, 4);
+/* For every slot, product * 2^exponent = the product of (n_w + eta + j) / (eta + j) over the
+   tokens, j counting a term's earlier ones, with product in [1, 2). `width` is a multiple of 8. */
+TARGET static void NAME(multiply)(const Words *source, float *RESTRICT product,
+                                  int32_t *RESTRICT exponent, int32_t width) {
+    const Words words = *source;
+    const float eta = (float)words.eta;
+    int32_t entry = -1, repeat = 0, own_exponent = 0;
+    int power;
+    double own = 1;
+    for (int32_t k = 0; k < width; k++) product[k] = 1, exponent[k] = 0;
+    for (int32_t start = 0; start < words.n; start += words.period) {
+        int32_t stop = start + words.period < words.n ? start + words.period : words.n;
+        for (int32_t i = start; i < stop; i++) {
+            repeat = (repeat + 1) & -(words.entries[i] == entry);
+            entry = words.entries[i];
+            const Row row = words.rows[words.terms[entry] * words.row_stride];
+            const int32_t *RESTRICT cells = row.cells;
+            const float scale = 1.0f / (eta + (float)repeat);
+            if (width > 32) {
+                int32_t ahead = words.entries[i + 3 < words.n ? i + 3 : i];
+                const int32_t *next = words.rows[words.terms[ahead] * words.row_stride].cells;
+                for (int line = 0; line < 4; line++) hlda_prefetch(next + 16 * line);
+            }
+            if (row.size < 0) {
+                size_t size = (size_t)(row.capacity < width ? row.capacity : width);
+                for (size_t k = 0; k < size; k += 8) {
+                    ROLLED for (size_t j = 0; j < 8; j++)
+                        product[k + j] *= 1.0f + (float)cells[k + j] * scale;
+                }
+            } else {
+                for (int32_t k = 0; k < row.size; k++)
+                    product[cells[k]] *= 1.0f + (float)cells[row.capacity + k] * scale;
+            }
+            /* The document's own node still counts its tokens, so it counts down instead. */
+            own *= (words.own_counts[entry * words.own_stride] - 1 - repeat + words.eta) * scale;
+        }
+        for (size_t k = 0; k < (size_t)width; k += 8) {
+            ROLLED for (size_t j = 0; j < 8; j++) {
+                int32_t bits;
+                memcpy(&bits, product + k + j, 4);
+                exponent[k + j] += (bits >> 23) - 127;
+                bits = (bits & 0x007fffff) | 0x3f800000;
+                memcpy(product + k + j, &bits, 4);
+            }
+        }
+        if (own > 1e50 || own < 1e-50) own = frexp(own, &power), own_exponent += power;
     }
+    product[words.own_slot] = (float)(2 * frexp(own, &power));
+    exponent[words.own_slot] = own_exponent + power - 1;
 }
 
 TARGET static void NAME(add_scaled)(float *RESTRICT sum, const float *RESTRICT row, float scale,
@@ -57,5 +91,4 @@ TARGET static double NAME(explain)(const float *const *topics, const float *weig
     return log_likelihood;
 }
 
-static const Kernels NAME(kernels) = {NAME(multiply), NAME(rescale), NAME(add_scaled),
-                                      NAME(explain)};
+static const Kernels NAME(kernels) = {NAME(multiply), NAME(add_scaled), NAME(explain)};

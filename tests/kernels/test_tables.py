@@ -1,0 +1,185 @@
+"""The count tables and the joint probability, against a recount of the assignments."""
+
+import itertools
+
+import numpy as np
+import pytest
+import reference
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from kernel_twins import (
+    State,
+    assert_tables_match,
+    canonical,
+    log_joint,
+    random_priors,
+    random_state,
+    recount,
+    tokens,
+)
+from scipy.special import gammaln, softmax
+
+from hlda._joint import Joint, level_tallies
+from hlda._layout import parents_of
+from hlda._priors import Priors
+from hlda._sampler import GibbsSampler
+from hlda._settings import PRIOR_RANGE
+from hlda._shard import Shard, ranker_for
+from hlda._threads import Map
+from hlda._tree import Tree
+
+# (depth, most children a node). Past about 64 slots a level, rare terms keep sparse rows.
+SHAPES = [(1, 1), (2, 3), (2, 500), (3, 3), (3, 40), (4, 6), (5, 4), (7, 3), (10, 2)]
+LEVEL_PRIORS = ["dirichlet", "gem"]
+
+
+@settings(max_examples=25)
+@given(st.sampled_from([1, 7, 8, 64, 65, 300, 1500]), st.integers(1, 5), st.integers(0, 2**32))
+def test_rows_hold_their_counts_as_they_fill_turn_dense_and_empty(width, n_parts, seed):
+    rng, n_terms = np.random.default_rng(seed), 200
+    tree = Tree([np.array([-1]), np.zeros(width, int)], n_terms)
+    table = np.zeros((n_terms, width), np.int32)
+    for filled in [1, 0.1, 1, 1, 0.5, 0, 1]:
+        # Term t has about one slot in t + 1, so rows pass through every size.
+        wanted = rng.random(table.shape) < filled / np.arange(1, n_terms + 1)[:, None]
+        delta = wanted * rng.integers(1, 400, table.shape) - table
+        term, slot = rng.permutation(np.argwhere(delta)).T
+        changes = np.column_stack([term, np.ones_like(term), slot, delta[term, slot]])
+        for part in range(n_parts):
+            tree.merge(np.ascontiguousarray(changes, np.int32), part, n_parts)
+        table += delta
+        stored = tree.counts()
+        np.testing.assert_array_equal(stored.toarray()[:, 1:], table)
+        assert stored.nnz == np.count_nonzero(table)
+
+
+@pytest.mark.parametrize("level_prior", LEVEL_PRIORS)
+@pytest.mark.parametrize(("depth", "branching"), SHAPES)
+def test_gibbs_sweeps_keep_the_tables_and_the_joint(depth, branching, level_prior):
+    rng = np.random.default_rng([depth, branching])
+    state, priors = random_state(depth, branching, rng), random_priors(depth, rng, level_prior)
+    sampler = GibbsSampler(state.counts, state.paths.copy(), state.levels.copy(), priors)
+    for seed in range(3):
+        assert_tables_match(sampler.tree, sampler.assignments)
+        sampler.sweep(seed)
+    assert_tables_match(sampler.tree, sampler.assignments)
+    assert depth == 1 or (
+        (sampler.paths != state.paths).any() and any(sampler.levels != state.levels)
+    )
+
+    tree, tallies = sampler.tree, level_tallies(sampler.assignments.level_totals)
+    joint = Joint(tree.n_terms, tree.nodes(), tree.count_frequencies(), tallies)
+    expected = log_joint(State(state.counts, sampler.paths, sampler.levels), priors)
+    assert joint.log_probability(priors) == pytest.approx(expected, rel=1e-10)
+    assert joint.n_topics == sum(len(set(column)) for column in sampler.paths.T)
+
+
+@pytest.mark.parametrize("depth", [2, 3, 10])
+def test_a_tree_grows_from_one_path_to_hundreds_and_shrinks_again(depth):
+    state = random_state(depth, 1, np.random.default_rng(depth))
+
+    def priors(gamma):
+        return Priors.dirichlet([1] * depth, [1] * depth, [gamma] * (depth - 1))
+
+    sampler, n_leaves = GibbsSampler(*state, priors(1)), []
+    for seed, gamma in enumerate([1e6, 1e6, 1e-6, 1e-6, 1e6]):
+        sampler.set_priors(priors(gamma))
+        sampler.sweep(seed)
+        assert_tables_match(sampler.tree, sampler.assignments)
+        n_leaves.append(len(set(sampler.paths[:, -1])))
+    assert n_leaves[1] > 150 > n_leaves[3]
+    assert len(sampler.tree.nodes()[-1]) <= len(state.paths) + 1, "free slots are not reused"
+
+
+def swept_shard(state, priors, n_threads):
+    with Map(n_threads) as run:
+        arrays = state.paths.copy(), state.levels.copy()
+        shard = Shard(state.counts, *arrays, parents_of(state.paths), run)
+        for seed, smallest in enumerate([None, 1, 3, None]):
+            tree = shard.tree
+            ranker = smallest and ranker_for(tree.nodes(), tree.counts(), priors, smallest)
+            shard.sweep(priors, seed, ranker, run)
+            assert_tables_match(tree, shard.assignments)
+    return shard
+
+
+@pytest.mark.parametrize("level_prior", LEVEL_PRIORS)
+@pytest.mark.parametrize(("depth", "branching"), SHAPES)
+def test_batched_sweeps_keep_the_tables_whatever_the_threads(depth, branching, level_prior):
+    rng = np.random.default_rng([depth, branching])
+    state, priors = random_state(depth, branching, rng), random_priors(depth, rng, level_prior)
+    shard, threaded = swept_shard(state, priors, 1), swept_shard(state, priors, 3)
+    after = State(state.counts, shard.assignments.paths, shard.assignments.levels)
+    np.testing.assert_array_equal(after.paths, threaded.assignments.paths)
+    np.testing.assert_array_equal(after.levels, threaded.assignments.levels)
+    assert depth == 1 or (after.paths != state.paths).any()
+    assert shard.joint().log_probability(priors) == pytest.approx(log_joint(after, priors))
+
+
+def test_counts_too_large_to_tally_are_listed():
+    counts = canonical([[255, 256, 257, 70_000, 256, 1], [0, 0, 0, 1, 0, 0]])
+    levels = np.ones(counts.sum(), np.uint8)
+    sampler = GibbsSampler(counts, [[0, 0], [0, 1]], levels, Priors.dirichlet([1, 1], [1, 1], [1]))
+    assert_tables_match(sampler.tree, sampler.assignments)
+
+
+@pytest.mark.parametrize("levels", [{"alpha": (0.5, 2.0, 1.0)}, {"gem": (0.3, 4.0)}])
+def test_the_dense_joint_is_the_plain_references(levels):
+    state = random_state(3, 3, np.random.default_rng(0), n_documents=20, n_terms=9)
+    model = reference.Model(9, (0.7, 0.2, 0.1), (1.5, 0.4), **levels)
+    if model.gem:
+        priors = Priors.gem(*model.gem, model.eta, model.gamma)
+    else:
+        priors = Priors.dirichlet(model.alpha, model.eta, model.gamma)
+    document, term = tokens(state.counts)
+    documents, own = ([a[document == d].tolist() for d in range(20)] for a in (term, state.levels))
+    expected = model.log_joint(documents, list(map(tuple, state.paths.tolist())), own)
+    assert log_joint(state, priors) == pytest.approx(expected)
+
+
+def path_distribution(state, priors, index):
+    """The path step's distribution, from Gamma functions of the dense tables."""
+    keep = np.arange(len(state.paths)) != index
+    mine = tokens(state.counts)[0] == index
+    widths = list(state.paths.max(axis=0) + 2)  # the last slot, -1, stays empty
+    others = recount(State(state.counts[keep], state.paths[keep], state.levels[~mine]), widths)
+    own = recount(State(state.counts[[index]], state.paths[[index]], state.levels[mine]))
+    fits, sizes = [], []
+    for level, (table, eta) in enumerate(zip(others, priors.eta, strict=True)):
+        words, mass = own[level][-1], table.sum(axis=1) + table.shape[1] * eta
+        fit = (gammaln(table + words + eta) - gammaln(table + eta)).sum(axis=1)
+        fits.append(fit + gammaln(mass) - gammaln(mass + words.sum()))
+        sizes.append(np.bincount(state.paths[keep, level], minlength=len(table)))
+    paths = reference.candidates(list(map(tuple, state.paths[keep].tolist())), priors.depth)
+    weights = np.zeros(len(paths))
+    for level, (above, slots) in enumerate(itertools.pairwise(np.transpose(paths))):
+        gamma = priors.gamma[level]
+        table = np.where(slots < 0, gamma, sizes[level + 1][slots])
+        weights += np.log(table / (sizes[level][above] + gamma)) + fits[level + 1][slots]
+    return dict(zip(paths, softmax(weights), strict=True))
+
+
+def assert_path_step_matches(state, priors, documents, tolerance):
+    for index in documents:
+        expected = path_distribution(state, priors, index)
+        found = GibbsSampler(*state, priors).path_probabilities(index)
+        assert found.keys() <= expected.keys()
+        assert [found.get(path, 0) for path in expected] == pytest.approx(
+            list(expected.values()), rel=tolerance, abs=1e-9
+        )
+
+
+@pytest.mark.parametrize(("depth", "branching"), SHAPES[1:])
+def test_the_path_step_on_a_wide_tree_skips_only_what_is_negligible(depth, branching):
+    rng = np.random.default_rng([depth, branching])
+    state = random_state(depth, branching, rng, longest=120)
+    assert_path_step_matches(state, random_priors(depth, rng), range(6, 10), 1e-4)
+
+
+def test_the_path_step_survives_products_far_past_the_range_of_floats():
+    rng = np.random.default_rng(0)
+    counts = canonical(rng.multinomial(3000, [0.6, 0.3, 0.1], size=40))
+    paths = np.column_stack([np.zeros(40, int), np.arange(40) % 8])
+    state = State(counts, paths, (rng.random(counts.sum()) < 0.9).astype(np.uint8))
+    for eta in (*PRIOR_RANGE, 0.1):
+        assert_path_step_matches(state, Priors.dirichlet([1, 1], [eta, eta], [1]), [0, 1], 1e-3)
