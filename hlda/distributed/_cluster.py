@@ -1,0 +1,161 @@
+"""Runs steps on pools as Dask tasks, and tells when a worker has taken something with it.
+
+A pool's counts are one future, which Dask recomputes from the blocks if it is lost. Its assignments
+are another, and each step's depend on the last step's. Every step also depends on arguments that
+were scattered and are then released. The scheduler forgets what it can no longer recompute, so the
+chain of tasks stays short, and lost assignments cancel their future instead of replaying the fit.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from operator import itemgetter
+from typing import Any
+
+from scipy import sparse
+
+from hlda._optional import require
+from hlda._threads import Map
+from hlda.distributed._blocks import as_futures, deal, stack, summarise, summarise_all
+from hlda.distributed._pool import Pool
+
+Step = Callable[..., Any]  # a method of Pool
+
+
+class WorkerLostError(RuntimeError):
+    """A step failed for want of something that a worker held, and has changed nothing."""
+
+
+class Cluster:
+    """The pools of one fit."""
+
+    def __init__(self, client: Any, blocks: Any) -> None:
+        self._client = client
+        futures = as_futures(blocks, client)
+        checks = client.map(summarise, futures, range(len(futures)), pure=False)
+        if lost := [index for index, check in enumerate(checks) if not self._arrives(check)]:
+            raise _documents_lost(lost)
+        self._summaries = client.gather(checks)
+        self.corpus = summarise_all(self._summaries)
+        self._members = deal(self._summaries, len(self._workers()))
+        self._homes = [""] * len(self._members)
+        self._find_homes()
+        self._counts = [
+            self._submit(pool, stack, members, *(futures[index] for index in members))
+            for pool, members in enumerate(self._members)
+        ]
+        self._block_keys = [future.key for future in futures]
+        self._held: list[Any] = [None] * len(self._members)
+
+    def step(self, step: Step, *arguments: Any) -> list[Any]:
+        """Every pool's answer. The new assignments are kept only if all of them answer."""
+        with _noticing_loss():
+            held, answers = self._start([(step, arguments)] * len(self._held))
+            answers = self._client.gather(answers)
+        self._held = held
+        return answers
+
+    def mend(self, if_kept: tuple[Step, tuple], if_lost: tuple[Step, tuple]) -> list[Any]:
+        """Take one step on the pools that still have their assignments, another on the rest."""
+        with _noticing_loss():
+            for pool, held in enumerate(self._held):
+                if held is not None and not self._survives(held):
+                    self._held[pool] = None
+            jobs = [if_lost if held is None else if_kept for held in self._held]
+            held, answers = self._start(jobs)
+            answers = self._client.gather(answers)
+        self._held = held
+        return answers
+
+    def forget_assignments(self) -> None:
+        self._held = [None] * len(self._held)
+
+    def require_documents(self) -> None:
+        """Wait for Dask to recompute lost documents, or say which ones it cannot."""
+        gone = [pool for pool, counts in enumerate(self._counts) if not self._survives(counts)]
+        if gone:
+            holders = self._client.who_has()
+            blocks = sorted(index for pool in gone for index in self._members[pool])
+            blocks = [
+                index for index in blocks if not holders.get(self._block_keys[index])
+            ] or blocks
+            n_documents = sum(self._summaries[index].n_documents for index in blocks)
+            raise _documents_lost(blocks, f" ({n_documents:,} documents)")
+
+    def _start(self, jobs: list[tuple[Step, tuple]]) -> tuple[list[Any], list[Any]]:
+        self._find_homes()
+        sent = {id(arguments): arguments for _, arguments in jobs}
+        parcels = dict(zip(sent, self._client.scatter([*sent.values()], hash=False), strict=True))
+        held = [
+            self._submit(pool, _take, step, parcels[id(arguments)], pool, counts, before)
+            for pool, ((step, arguments), counts, before) in enumerate(
+                zip(jobs, self._counts, self._held, strict=True)
+            )
+        ]
+        return held, [self._submit(pool, itemgetter(1), both) for pool, both in enumerate(held)]
+
+    def _submit(self, pool: int, function: Callable[..., Any], *arguments: Any) -> Any:
+        return self._client.submit(
+            function, *arguments, pure=False, workers=[self._homes[pool]], allow_other_workers=True
+        )
+
+    def _workers(self) -> list[str]:
+        while not (workers := sorted(self._client.nthreads())):
+            self._client.wait_for_workers(1)
+        return workers
+
+    def _find_homes(self) -> None:
+        """Leave pools where they are, unless their worker is gone or has more than its share."""
+        workers, load = self._workers(), Counter[str]()
+        share, homeless = -(-len(self._homes) // len(workers)), []
+        for pool, home in enumerate(self._homes):
+            if home in workers and load[home] < share:
+                load[home] += 1
+            else:
+                homeless.append(pool)
+        for pool in homeless:
+            self._homes[pool] = min(workers, key=load.__getitem__)
+            load[self._homes[pool]] += 1
+
+    def _survives(self, future: Any) -> bool:
+        # The client's own status of a future may be out of date, so a task asks.
+        try:
+            return self._arrives(self._client.submit(id, future, pure=False))
+        except CancelledError:
+            return False
+
+    @staticmethod
+    def _arrives(future: Any) -> bool:
+        try:
+            future.result()
+        except CancelledError:
+            return False
+        return True
+
+
+def _take(
+    step: Step, arguments: tuple, index: int, counts: sparse.csr_array, before: Any
+) -> tuple[Any, Any]:
+    n_threads = require("distributed", "distributed").get_worker().state.nthreads
+    with Map(n_threads) as run:
+        pool = Pool(counts, before and before[0], index, run)
+        answer = step(pool, *arguments)
+    return pool.placement, answer
+
+
+@contextmanager
+def _noticing_loss() -> Iterator[None]:
+    try:
+        yield
+    except (CancelledError, OSError) as error:
+        raise WorkerLostError(f"The cluster keeps losing workers or data: {error!r}") from error
+
+
+def _documents_lost(blocks: list[int], size: str = "") -> RuntimeError:
+    return RuntimeError(
+        f"Blocks {blocks}{size} were lost with a worker or cancelled, and Dask cannot recompute "
+        "them. Scatter them again, or pass blocks that tasks read from storage."
+    )

@@ -1,0 +1,150 @@
+"""The search's documents, held on a cluster. The client keeps the tree and adds up the changes.
+
+One pool proposes how to split each leaf, from the documents that it has. Every pool then deals its
+own documents among the pieces, so that the search weighs and merges them on the whole corpus.
+"""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from hlda._chain import State, stream
+from hlda._joint import Joint, Tally
+from hlda._layout import first_nodes, parents_of
+from hlda._leaves import Leaves, inverse_frequency
+from hlda._priors import Priors
+from hlda._settings import MAX_TOKENS
+from hlda._threads import Map
+from hlda.distributed._blocks import POOL_TOKENS
+from hlda.distributed._cluster import Cluster
+from hlda.distributed._pool import Pool, Report, Tables
+
+CHOOSING_ROUNDS = 2  # steps of k-means that fit one pool's pieces to all the documents
+
+
+class ClusterDocuments:
+    """The `Documents` of a search. A method that raises WorkerLostError needs `recover` next."""
+
+    def __init__(self, cluster: Cluster, priors: Priors, seed: int) -> None:
+        corpus = cluster.corpus
+        self.n_documents, self.n_entries = corpus.n_documents, corpus.n_entries
+        self._cluster, self._priors, self._seed = cluster, priors, seed
+        # The kernels use ratios of counts, so past 32 bits they get other pools' counts scaled.
+        is_large = corpus.n_tokens + 2 * POOL_TOKENS > MAX_TOKENS
+        self._shrink = -(-corpus.n_tokens // POOL_TOKENS) if is_large else 1
+        self._kept = np.zeros(0, bool)  # the pieces of the last split that took documents
+        cluster.forget_assignments()
+        one_path = parents_of(np.zeros((1, priors.depth), np.int32))
+        self._count(one_path, cluster.step(Pool.begin, priors, seed))
+
+    def split(self, charge: float, seed: int, run: Map) -> Leaves:
+        return self._divide(self.leaf_sizes() > 0, charge, seed)[1]
+
+    def cut(self, chosen: np.ndarray, seed: int) -> tuple[np.ndarray, Leaves]:
+        """Propose two halves of each chosen leaf, whatever the evidence.
+
+        Returns the leaf that each proposed leaf comes from, and the proposed leaves.
+        """
+        return self._divide(chosen, None, seed)
+
+    def reshape(self, paths: np.ndarray, run: Map) -> None:
+        every = paths[(np.cumsum(self._kept) - 1).clip(0)]
+        self._count(parents_of(paths), self._cluster.step(Pool.reshape, every))
+
+    def sweep(self, priors: Priors, seed: int, smallest: int | None, run: Map) -> Joint:
+        self._priors, tree = priors, self._tree
+        reports = self._cluster.step(Pool.sweep, tree, priors, seed, smallest, self._shrink)
+        self._count(tree.parents, reports, tree.counts)
+        counts = self._tree.counts
+        cells: list[Tally] = [
+            np.unique(
+                counts.data[(start <= counts.indices) & (counts.indices < stop)], return_counts=True
+            )
+            for start, stop in pairwise(first_nodes(tree.parents))
+        ]
+        levels = [
+            (_joined([at for at, _ in pools]), _joined([below for _, below in pools]))
+            for pools in zip(*(report.levels for report in reports), strict=True)
+        ]
+        return Joint(counts.shape[0], self.nodes(), cells, levels)
+
+    def recover(self) -> None:
+        """Place afresh the documents whose assignments were lost, and count everything again."""
+        tree = self._tree
+        if_lost = Pool.restore, (tree, self._priors, self._seed, self._shrink)
+        self._count(tree.parents, self._cluster.mend((Pool.count, (tree.parents,)), if_lost))
+
+    def nodes(self) -> list[np.ndarray]:
+        return self._tree.nodes()
+
+    def counts(self) -> sparse.csr_array:
+        return self._tree.counts
+
+    def leaf_sizes(self) -> np.ndarray:
+        return self._holdings.sum(axis=0)
+
+    def leaves(self, run: Map) -> Leaves:
+        return _sum_leaves(self._cluster.step(Pool.leaves, len(self._tree.parents[-1])))
+
+    def paths(self) -> None:
+        return None
+
+    def state(self) -> State:
+        raise NotImplementedError("The assignments of a fit on Dask stay on the workers.")
+
+    def _count(
+        self, parents: list[np.ndarray], reports: list[Report], base: sparse.csr_array | None = None
+    ) -> None:
+        is_wide = self._cluster.corpus.n_tokens > MAX_TOKENS
+        parts = [report.counts.astype(np.int64 if is_wide else np.int32) for report in reports]
+        sizes = np.array([report.n_documents for report in reports])
+        counts = _sum(parts if base is None else [*parts, base])
+        self._tree = Tables(parents, sizes.sum(axis=0), counts)
+        self._holdings = sizes[:, -len(parents[-1]) :]  # (pools, leaves) documents
+
+    def _divide(
+        self, chosen: np.ndarray, charge: float | None, seed: int
+    ) -> tuple[np.ndarray, Leaves]:
+        # The pool of one of the leaf's documents, drawn at random, so that each gets its turn.
+        drawn = stream(seed).random(len(chosen)) * self.leaf_sizes()
+        proposer = np.where(chosen, (self._holdings.cumsum(axis=0) <= drawn).sum(axis=0), -1)
+        whole = np.flatnonzero(~chosen)
+        offers = [(whole, sparse.csr_array((len(whole), self._cluster.corpus.n_terms)))]
+        offers += filter(None, self._cluster.step(Pool.propose, proposer, charge, seed))
+        origin = np.concatenate([leaves for leaves, _ in offers])
+        profiles = sparse.vstack([pieces for _, pieces in offers], format="csr")
+        n_seen = self._holdings[proposer[chosen], chosen].sum()
+        for _ in range(CHOOSING_ROUNDS):
+            centroids = _centroids(profiles, n_seen)
+            pieces = _sum_leaves(self._cluster.step(Pool.choose, origin, centroids))
+            profiles, n_seen = pieces.profiles, self.n_documents
+        self._kept = kept = pieces.sizes > 0
+        return origin[kept], Leaves(profiles[kept], pieces.sizes[kept])
+
+
+def _centroids(profiles: sparse.csr_array, n_documents: int) -> sparse.csr_array:
+    """Unit TF-IDF centroids, times the IDF once more so that documents need not carry it."""
+    idf = inverse_frequency(profiles.sum(axis=0), n_documents)
+    vectors = sparse.csr_array(profiles * idf, dtype=np.float32)
+    lengths = np.sqrt(vectors.power(2).sum(axis=1)).clip(1e-30)
+    vectors.data *= idf[vectors.indices] / np.repeat(lengths, np.diff(vectors.indptr))
+    return vectors
+
+
+def _sum(parts: list[Any]) -> Any:
+    """In pairs, so that the growing total is not copied once for every part."""
+    half = len(parts) // 2
+    return _sum(parts[:half]) + _sum(parts[half:]) if half else parts[0]
+
+
+def _sum_leaves(parts: list[Leaves]) -> Leaves:
+    return Leaves(_sum([part.profiles for part in parts]), _sum([part.sizes for part in parts]))
+
+
+def _joined(tallies: list[Tally]) -> Tally:
+    values, times = zip(*tallies, strict=True)
+    return np.concatenate(values), np.concatenate(times)

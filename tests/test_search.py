@@ -1,0 +1,153 @@
+"""The default search, on corpora whose true tree is known."""
+
+import multiprocessing
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import joblib
+import numpy as np
+import pytest
+from sklearn.metrics import normalized_mutual_info_score as nmi
+
+from hlda import HierarchicalLDA
+from hlda.simulate import balanced_tree, make_corpus
+
+pytestmark = pytest.mark.filterwarnings("ignore::hlda.TreeShapeWarning")
+
+
+def planted(branching, n_documents, seed=0, **settings):
+    return make_corpus(n_documents, parent=balanced_tree(branching), random_state=seed, **settings)
+
+
+def uneven_tree(n_children):
+    branches = np.arange(1, len(n_children) + 1)
+    return np.concatenate([[-1], 0 * branches, branches.repeat(n_children)])
+
+
+def fit(counts, **settings):
+    return HierarchicalLDA(**{"random_state": 0, **settings}).fit(counts)
+
+
+def widths(paths):
+    return [len(set(column)) for column in paths.T[1:]]
+
+
+def assert_recovers(corpus, **settings):
+    found = fit(corpus.counts, depth=corpus.paths.shape[1], **settings).paths_
+    assert widths(found) == widths(corpus.paths)
+    assert min(map(nmi, corpus.paths.T[1:], found.T[1:])) >= 0.98
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize(
+    ("branching", "n_documents"),
+    [((6,), 300), ((4, 3), 300), ((8, 2), 600), ((2, 8), 600), ((3, 2, 2), 600), ((2, 3, 3), 800)],
+    ids=str,
+)
+def test_a_planted_tree_is_recovered(branching, n_documents, seed):
+    corpus = planted(branching, n_documents, seed, n_words=40 * (len(branching) + 1))
+    assert_recovers(corpus, random_state=seed)
+
+
+def test_an_unbalanced_tree_is_recovered():
+    assert_recovers(make_corpus(600, parent=uneven_tree([6, 3, 2, 1]), random_state=0))
+
+
+def test_a_branch_that_holds_most_documents_stays_one_branch():
+    assert_recovers(planted((3, 3), 1000, leaf_weights=[10] * 3 + [1] * 6))
+
+
+def test_a_tree_is_recovered_under_gem():
+    assert_recovers(planted((3, 3), 450, level_prior="gem"), level_prior="gem")
+
+
+@pytest.mark.parametrize("depth", [2, 3, 5])
+def test_a_single_topic_gives_a_single_path(depth):
+    assert widths(fit(planted((), 400).counts, depth=depth).paths_) == [1] * (depth - 1)
+
+
+@pytest.mark.parametrize("seed", [0, 1, 2])
+def test_thirty_documents_give_the_branches_and_no_spurious_leaves(seed):
+    corpus = planted((2, 2), 30, seed)
+    found = fit(corpus.counts).paths_
+    assert nmi(corpus.paths[:, 1], found[:, 1]) == pytest.approx(1)
+    assert widths(found)[1] <= 4
+
+
+@pytest.fixture(scope="module")
+def corpus():
+    return planted((3, 3), 300)
+
+
+@pytest.mark.parametrize(
+    "branching", [(3, 3), (2, 2), (5, 2), (1, 4), (3, 5), 2, (3, 1, 3)], ids=str
+)
+def test_branching_is_honoured(corpus, branching):
+    wanted = [branching] * 2 if isinstance(branching, int) else branching
+    tree = fit(corpus.counts, depth=len(wanted) + 1, branching=branching).tree_
+    n_children = np.bincount(tree.parent[1:])
+    assert n_children.tolist() == [wanted[level] for level in tree.level[: len(n_children)]]
+
+
+def test_asking_for_the_true_size_or_a_coarser_one_follows_the_true_tree(corpus):
+    assert_recovers(corpus, branching=(3, 3))
+    coarse = fit(corpus.counts, depth=2, branching=3).paths_
+    assert nmi(corpus.paths[:, 1], coarse[:, 1]) >= 0.98
+
+
+def test_branching_gives_way_when_there_are_too_few_documents():
+    paths = fit(np.eye(4, dtype=int) * 9, branching=(8, 5)).paths_
+    assert widths(paths) == [4, 4]
+
+
+@pytest.mark.parametrize("given", ["alpha", "eta", "gamma"])
+def test_a_given_prior_stays_fixed_while_the_others_are_learned(corpus, given):
+    start, model = (fit(corpus.counts, max_iter=n, tol=0, **{given: 0.3}) for n in (1, 40))
+    for name in "alpha", "eta", "gamma":
+        before, after = getattr(start, f"{name}_"), getattr(model, f"{name}_")
+        assert (after == 0.3).all() if name == given else (after != before).all()
+
+
+def test_learned_priors_come_near_the_truth():
+    eta = [0.2, 0.05, 0.02]
+    model = fit(planted((3, 3), 600, eta=eta, alpha=[6, 3, 3]).counts)
+    np.testing.assert_allclose(np.log2(model.eta_ / eta), 0, atol=1)
+    np.testing.assert_allclose(model.alpha_ / model.alpha_.sum(), [0.5, 0.25, 0.25], atol=0.1)
+
+
+def outcome(counts, n_jobs=2):
+    """Enough sweeps to reshape the tree, learn the priors and average the counts."""
+    model = fit(counts, n_jobs=n_jobs, max_iter=30, tol=0)
+    return model.paths_, model.components_, model.history_["log_joint"], model.transform(counts)
+
+
+@pytest.fixture(scope="module")
+def serial(corpus):
+    return outcome(corpus.counts, n_jobs=1)
+
+
+@pytest.mark.parametrize("n_jobs", [2, 7])
+def test_a_whole_fit_is_the_same_on_any_number_of_threads(corpus, serial, n_jobs):
+    np.testing.assert_equal(outcome(corpus.counts, n_jobs), serial)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="fork is safe only on Linux")
+@pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
+def test_a_forked_child_fits_after_its_parent_used_threads(corpus, serial):
+    outcome(corpus.counts)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        np.testing.assert_equal(pool.apply_async(outcome, [corpus.counts]).get(120), serial)
+
+
+def test_a_fit_inside_joblib_is_the_same_on_read_only_memory(corpus, serial):
+    model = HierarchicalLDA(n_jobs=2, max_iter=30, tol=0, random_state=0)
+    in_workers = joblib.Parallel(n_jobs=2, max_nbytes=0, timeout=120)
+    for fitted in in_workers(joblib.delayed(model.fit)(corpus.counts) for _ in range(2)):
+        np.testing.assert_equal((fitted.paths_, fitted.components_), serial[:2])
+
+
+def test_two_models_fit_at_once(corpus, serial):
+    other = planted((2, 2), 200, seed=1).counts
+    with ThreadPoolExecutor(2) as pool:
+        together = list(pool.map(outcome, [corpus.counts, other]))
+    np.testing.assert_equal(together, [serial, outcome(other, n_jobs=1)])
