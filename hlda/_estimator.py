@@ -14,6 +14,7 @@ from hlda._archive import StrPath
 from hlda._counts import require_tokens
 from hlda._diagnostics import warn_of_shape
 from hlda._fitting import Progress, Run
+from hlda._growth import grow
 from hlda._input import (
     Columns,
     as_text,
@@ -213,8 +214,6 @@ class HierarchicalLDA(InspectableModel):
             counts, columns = self._read_in_fitted_columns(X, vocabulary)
         require_tokens(counts, "to grow the tree")
         seed = draw_seed(self.random_state, int(record.fitted.n_documents[0]))
-        from hlda._growth import grow
-
         fitted = grow(record.fitted, counts, settings, seed)
         self._adopt(replace(record, fitted=fitted, columns=columns, ids=ids_of(X), chain=None))
         return self

@@ -8,16 +8,66 @@ import numpy as np
 from scipy import sparse
 
 from hlda._grouping import group
+from hlda._inference import Inference
 from hlda._layout import levels_of, paths_to
-from hlda._leaves import Leaves, Splitter, centred, leaf_charge, merge, pair_evidence
+from hlda._leaves import Leaves, Splitter, centred, leaf_charge, merge, pair_evidence, rows_by_group
 from hlda._settings import Fitted
 from hlda._threads import Map
 
 N_HOSTS = 2  # the closest old leaves that a piece is weighed against
-A, B, S = 1.0, 0.5, 1.0
+TRIAL_SIZE = 8  # the most documents in a trial leaf,
+MOST_TRIALS = 250  # unless that would cut the batch into more parts than about this
+CROWDED = 1 / 200  # a leaf with a smaller share of the documents gets no trial siblings
 
 
-def propose_leaves(
+def add_subjects(
+    old: Fitted, counts: sparse.csr_array, placed: Inference, seed: int, run: Map
+) -> tuple[np.ndarray, np.ndarray]:
+    """Open leaves, and branches above them, for documents that clearly differ from every old leaf.
+
+    Returns the parent of every topic, the old ones first, and each document's leaf.
+    """
+    start = np.where(placed.novelty.sum(axis=1) > 0.5, -1, placed.leaf)
+    new, leaves = _propose_leaves(old, counts, start, seed, run)
+    if new.max() < 0:
+        return old.parent, placed.leaf
+    parent, topic = _graft(old, leaves, run)
+    return parent, np.where(new >= 0, topic[new], placed.leaf)
+
+
+def trial_size(n_documents: int) -> int:
+    return max(TRIAL_SIZE, n_documents // MOST_TRIALS)
+
+
+def add_trials(
+    old: Fitted, counts: sparse.csr_array, parent: np.ndarray, leaf: np.ndarray, seed: int, run: Map
+) -> tuple[np.ndarray, np.ndarray]:
+    """`parent` and `leaf`, with the newcomers to crowded old leaves cut into small siblings.
+
+    One batch seldom holds the evidence for a leaf that the whole collection would pay for. These
+    get their chance without it: the sweeps empty those that predict worse than the old leaves.
+    """
+    splitter, largest = Splitter(counts, seed), trial_size(len(leaf))
+    crowd = CROWDED * (old.n_documents[0] + len(leaf))
+
+    def halves(rows: np.ndarray) -> list[np.ndarray]:
+        side = splitter.cut(rows, must=True)[0]
+        return [rows[side], rows[~side]] if 0 < side.sum() < len(rows) else []
+
+    arrivals = zip(rows_by_group(leaf), old.n_documents, strict=False)  # old topics only
+    waiting = [rows for rows, size in arrivals if len(rows) > max(largest, crowd - size)]
+    trials: list[np.ndarray] = []
+    while waiting:
+        parts = [half for pair in run(halves, waiting) for half in pair]
+        trials += [rows for rows in parts if 1 < len(rows) <= largest]
+        waiting = [rows for rows in parts if len(rows) > largest]
+    hosts, leaf = leaf[[rows[0] for rows in trials]], leaf.copy()
+    for topic, rows in enumerate(trials, start=len(parent)):
+        leaf[rows] = topic
+    return np.append(parent, parent[hosts]), leaf
+
+
+def _propose_leaves(
     old: Fitted, counts: sparse.csr_array, start: np.ndarray, seed: int, run: Map
 ) -> tuple[np.ndarray, Leaves]:
     """Each document's new leaf, or -1 for an old one; and the old leaves, then the new.
@@ -26,13 +76,9 @@ def propose_leaves(
     """
     known = _old_leaves(old)[1]
     n_old, new = len(known.sizes), np.full(counts.shape[0], -1)
-    if old.priors.depth == 1:
-        return new, known
-    whole = leaf_charge(int(known.profiles.sum()) + counts.nnz)
-    own = leaf_charge(counts.nnz)
-    charge = whole**B * own ** (1 - B) * A
+    charge = leaf_charge(counts.nnz)
     start = np.unique(start, return_inverse=True)[1]
-    piece = Splitter(counts, seed).split(start, own * S, run)
+    piece = Splitter(counts, seed).split(start, charge, run)
     pieces = Leaves.of(counts, piece, piece.max() + 1, run)
 
     both = _stacked(known, pieces)
@@ -49,14 +95,10 @@ def propose_leaves(
     return number[piece], _stacked(known, pieces.pooled(number[apart]))
 
 
-def graft(
-    old: Fitted, leaves: Leaves, branching: tuple[int, ...] | None, run: Map
-) -> tuple[np.ndarray, np.ndarray]:
+def _graft(old: Fitted, leaves: Leaves, run: Map) -> tuple[np.ndarray, np.ndarray]:
     """The parents of the old topics and of those after them, and each new leaf's topic."""
     ids, depth = _old_leaves(old)[0], old.priors.depth
     n_old, parent = len(ids), old.parent.tolist()
-    if len(leaves.sizes) == n_old:
-        return old.parent, np.empty(0, np.int32)
     paths = np.zeros((len(leaves.sizes), depth), np.int32)
     paths[:n_old] = paths_to(ids, old.parent, depth)
     similarity = leaves.similarity(run)

@@ -12,7 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from hlda._chain import kernel_seed, levels_from_prior, stream
-from hlda._grafting import graft, propose_leaves
+from hlda._grafting import CROWDED, add_subjects, add_trials, trial_size
 from hlda._inference import Predictor
 from hlda._layout import first_nodes, indicator, levels_of, paths_to, presence
 from hlda._search import BURN_IN, MEMORY, ROUND, WARM_UP
@@ -20,28 +20,28 @@ from hlda._settings import MAX_TOKENS, Fitted, Settings
 from hlda._shard import Shard, ranker_for
 from hlda._threads import Map
 
-N_ROUNDS = 2
+HEAD_START = 4  # an old leaf may always weigh as much as this many trial leaves
 WORDS, DOCUMENTS = -1, -2  # what `Tree.merge` takes in place of a term, for a node's totals
 
 
 def grow(fitted: Fitted, counts: sparse.csr_array, settings: Settings, seed: int) -> Fitted:
-    """`fitted` with the batch added. `counts` may have further terms; `paths` are the batch's."""
+    """`fitted` with the batch added. `counts` may have further terms; `paths` are the batch's.
+
+    A tree whose branching was asked for keeps its shape.
+    """
     old = _widened(fitted, counts.shape[1])
     _check_room(old, counts)
     rng, depth = stream(seed, 2), old.priors.depth
     levels = levels_from_prior(counts, old.priors, rng)
     predictor = Predictor(old.parent, old.counts, old.n_documents, old.priors)
     placed = predictor.infer(counts, settings.n_threads)
-    leaf = np.where(placed.novelty.sum(axis=1) > 0.5, -1, placed.leaf)
+    parent, leaf = old.parent, placed.leaf
     with Map(settings.n_threads) as run:
-        for round_ in range(N_ROUNDS):
-            new, leaves = propose_leaves(old, counts, leaf, kernel_seed(rng), run)
-            parent, host = graft(old, leaves, settings.branching, run)
-            stay = np.where((leaf >= 0) & (leaf < len(old.parent)), leaf, placed.leaf)
-            leaf = np.where(new >= 0, np.append(host, -1)[new], stay)
-            batch = _Batch(old, parent, counts, paths_to(leaf, parent, depth), levels, rng, run)
-            batch.settle(ROUND)
-            leaf = batch.paths()[:, -1]
+        if depth > 1 and settings.branching is None:
+            parent, leaf = add_subjects(old, counts, placed, kernel_seed(rng), run)
+            parent, leaf = add_trials(old, counts, parent, leaf, kernel_seed(rng), run)
+        batch = _Batch(old, parent, counts, paths_to(leaf, parent, depth), levels, rng, run)
+        batch.settle(ROUND)
         added = batch.average()
     return _combined(old, parent, counts, batch.paths(), added)
 
@@ -85,7 +85,7 @@ class _Batch:
         rng: np.random.Generator,
         run: Map,
     ) -> None:
-        self._priors, self._rng, self._run, self._n_sweeps = old.priors, rng, run, 0
+        self._priors, self._rng, self._run = old.priors, rng, run
         self._smallest = min(3, 1 + (int(old.n_documents[0]) + counts.shape[0]) // 200)
         level = levels_of(parent)
         tiers = [np.flatnonzero(level == depth) for depth in range(old.priors.depth)]
@@ -95,7 +95,7 @@ class _Batch:
         parents = [np.full(1, -1, np.int32), *(slot[parent[tier]] for tier in tiers[1:])]
         self._shard = Shard(counts, slot[paths], levels, parents, run)
 
-        cells = _background(old.counts, counts, rng)
+        cells = _background(_evened(old, counts.shape[0]), counts, rng)
         topics = np.arange(len(old.parent))
         where = np.concatenate([cells.row, topics, topics])
         terms = np.concatenate([cells.col, np.repeat([WORDS, DOCUMENTS], len(topics))])
@@ -128,6 +128,17 @@ class _Batch:
         if moving and self._priors.depth > 1:
             ranker = ranker_for(tree.nodes(), tree.counts(), self._priors, self._smallest)
         self._shard.sweep(self._priors, kernel_seed(self._rng), ranker, self._run)
+
+
+def _evened(old: Fitted, n_new: int) -> sparse.csr_array:
+    """The old counts, with crowded leaves scaled down for the sweeps.
+
+    The leaves with most words have the best estimates, and would win documents by that alone.
+    """
+    most = max(HEAD_START * trial_size(n_new), CROWDED * old.n_documents[0])
+    is_leaf = levels_of(old.parent) == old.priors.depth - 1
+    scale = np.where(is_leaf, np.minimum(1, most / old.n_documents), 1)
+    return sparse.csr_array(sparse.diags_array(scale) @ old.counts)
 
 
 def _background(
