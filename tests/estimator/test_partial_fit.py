@@ -29,6 +29,14 @@ def test_new_words_open_a_branch_and_old_topics_keep_ids_and_labels(text_model, 
     assert list(text_model.document_table().index) == list(range(500, 530))
 
 
+def test_a_single_document_may_bring_new_words(text_model):
+    n_terms = text_model.n_features_in_
+    text_model.partial_fit(NEW_SUBJECT[:1])
+    assert text_model.tree_.n_documents[0] == 161
+    added = text_model.components_[:, n_terms:] - text_model.eta_[text_model.tree_.level, None]
+    assert added.sum(axis=0) == pytest.approx([12] * 4)
+
+
 def test_a_saved_model_grows_as_the_original_does(text_model, tmp_path, assert_same_fit):
     text_model.save(tmp_path / "m")
     loaded = load(tmp_path / "m")
