@@ -9,7 +9,7 @@ import time
 import warnings
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy import sparse
@@ -20,7 +20,7 @@ from hlda import _archive, _storage, _training
 from hlda._input import Columns, Ids
 from hlda._parameters import draw_seed, is_integer
 from hlda._record import Chain, Record
-from hlda._settings import Fitted, Settings
+from hlda._settings import Fitted, Settings, Sweep
 from hlda._tokenising import vectorizer_to_json
 
 _LONG_FIT_SECONDS = 2
@@ -35,84 +35,65 @@ class Progress(NamedTuple):
     seconds: float
 
 
+class Sweeper(Protocol):
+    """As much of a `Trainer` as the loop needs."""
+
+    @property
+    def converged(self) -> bool: ...
+
+    def sweep(self) -> Sweep: ...
+
+
 class _Bar(tqdm):
     monitor_interval = 0  # the monitor is a thread that would outlive the fit
 
 
-class Run:
-    """One call of `fit`. Making it starts or resumes the chain.
+class Loop:
+    """Sweeps a trainer until it converges, runs out of sweeps or is stopped.
 
-    `warm` is the model that `warm_start` continues, if any.
+    `started` is the `time.monotonic` from which the history counts its seconds.
     """
 
-    def __init__(
-        self,
-        counts: sparse.csr_array,
-        columns: Columns,
-        ids: Ids | None,
-        settings: Settings,
-        parameters: Mapping[str, Any],
-        warm: Record | None,
-    ) -> None:
-        self._started = self._last_saved = time.monotonic()
-        self._columns, self._ids, self._parameters = columns, ids, parameters
-        self._warm = warm
-        seed = draw_seed(parameters["random_state"]) if warm is None else _chain_of(warm).seed
-        self._chain = Chain(seed, _lasting_settings(settings), _digest(counts), {})
-        if warm is not None and (difference := _difference(_chain_of(warm), self._chain)):
-            raise ValueError(
-                f"warm_start cannot continue the last fit, which had {difference}. Set "
-                "warm_start=False to start afresh, or add new documents with partial_fit."
-            )
-        self._last_sweep = int(parameters["max_iter"]) + (len(warm.history) if warm else 0)
-        origin = self._read_checkpoint() or warm
-        self._history: list[list[float]] = [] if origin is None else origin.history.tolist()
-        if self._history:
-            self._started -= self._history[-1][2]
-        if origin is None:
-            self._trainer = _training.start(counts, settings, seed)
-        else:
-            self._chain = replace(self._chain, seed=_chain_of(origin).seed)
-            self._trainer = _training.resume(counts, settings, _chain_of(origin).state)
-        self._was_stopped = False
+    _remedy = "Raise max_iter or tol"
+
+    def __init__(self, trainer: Sweeper, parameters: Mapping[str, Any], started: float) -> None:
+        self._sweeper, self._parameters, self._started = trainer, parameters, started
+        self._history: list[list[float]] = []
+        self._last_sweep, self._was_stopped = int(parameters["max_iter"]), False
+
+    def history(self) -> np.ndarray:
+        """As `Record.history`."""
+        return np.array(self._history, dtype=np.float64).reshape(-1, 3)
 
     def sweep_to_the_end(self) -> None:
-        callback, interval = self._parameters["callback"], self._parameters["checkpoint_interval"]
+        callback = self._parameters["callback"]
         with self._progress_bar() as bar:
             while not self._is_over():
-                log_joint, n_topics = self._trainer.sweep()
+                log_joint, n_topics = self._sweeper.sweep()
                 seconds = time.monotonic() - self._started
                 self._history.append([log_joint, n_topics, seconds])
                 bar.set_postfix_str(f"{n_topics} topics, log joint {log_joint:.6g}", refresh=False)
                 bar.update()
-                if time.monotonic() - self._last_saved >= interval:
-                    self._write_checkpoint()
+                self._after_sweep()
                 if callback is not None:
                     answer = callback(Progress(len(self._history), log_joint, n_topics, seconds))
                     self._was_stopped = answer is True or answer is np.True_
             bar.total = bar.n
-        self._write_checkpoint()
-
-    def record(self) -> Record:
-        """The model as it stands."""
-        history = np.array(self._history, dtype=np.float64).reshape(-1, 3)
-        chain = replace(self._chain, state=self._trainer.state())
-        fitted = self._trainer.result()
-        labels = {} if self._warm is None else _follow_labels(self._warm, fitted)
-        return Record(fitted, self._columns, labels, self._ids, history, chain)
 
     def warn_if_unsettled(self) -> None:
-        if self._parameters["tol"] > 0 and not (self._trainer.converged or self._was_stopped):
+        if self._parameters["tol"] > 0 and not (self._sweeper.converged or self._was_stopped):
             warnings.warn(
-                f"The fit had not converged after {len(self._history)} sweeps. Raise max_iter or "
-                "tol, or continue it with warm_start=True.",
+                f"The fit had not converged after {len(self._history)} sweeps. {self._remedy}.",
                 ConvergenceWarning,
                 stacklevel=4,
             )
 
+    def _after_sweep(self) -> None:
+        pass
+
     def _is_over(self) -> bool:
         is_out_of_sweeps = len(self._history) >= self._last_sweep
-        return is_out_of_sweeps or self._was_stopped or self._trainer.converged
+        return is_out_of_sweeps or self._was_stopped or self._sweeper.converged
 
     def _progress_bar(self) -> _Bar:
         verbose, delay = self._parameters["verbose"], 0.0
@@ -129,8 +110,63 @@ class Run:
             miniters=1,
         )
 
-    def _read_checkpoint(self) -> Record | None:
-        path = self._parameters["checkpoint"]
+
+class Run(Loop):
+    """One call of `fit`, with checkpoints. Making it starts or resumes the chain.
+
+    `warm` is the model that `warm_start` continues, if any.
+    """
+
+    _remedy = "Raise max_iter or tol, or continue it with warm_start=True"
+
+    def __init__(
+        self,
+        counts: sparse.csr_array,
+        columns: Columns,
+        ids: Ids | None,
+        settings: Settings,
+        parameters: Mapping[str, Any],
+        warm: Record | None,
+    ) -> None:
+        started = self._last_saved = time.monotonic()
+        self._columns, self._ids, self._warm = columns, ids, warm
+        seed = draw_seed(parameters["random_state"]) if warm is None else _chain_of(warm).seed
+        self._chain = Chain(seed, _lasting_settings(settings), _digest(counts), {})
+        if warm is not None and (difference := _difference(_chain_of(warm), self._chain)):
+            raise ValueError(
+                f"warm_start cannot continue the last fit, which had {difference}. Set "
+                "warm_start=False to start afresh, or add new documents with partial_fit."
+            )
+        origin = self._read_checkpoint(parameters) or warm
+        if origin is None:
+            self._trainer = _training.start(counts, settings, seed)
+        else:
+            self._chain = replace(self._chain, seed=_chain_of(origin).seed)
+            self._trainer = _training.resume(counts, settings, _chain_of(origin).state)
+        super().__init__(self._trainer, parameters, started)
+        if warm is not None:
+            self._last_sweep += len(warm.history)
+        if origin is not None and len(origin.history):
+            self._history = origin.history.tolist()
+            self._started -= self._history[-1][2]
+
+    def sweep_to_the_end(self) -> None:
+        super().sweep_to_the_end()
+        self._write_checkpoint()
+
+    def record(self) -> Record:
+        """The model as it stands."""
+        chain = replace(self._chain, state=self._trainer.state())
+        fitted = self._trainer.result()
+        labels = {} if self._warm is None else _follow_labels(self._warm, fitted)
+        return Record(fitted, self._columns, labels, self._ids, self.history(), chain)
+
+    def _after_sweep(self) -> None:
+        if time.monotonic() - self._last_saved >= self._parameters["checkpoint_interval"]:
+            self._write_checkpoint()
+
+    def _read_checkpoint(self, parameters: Mapping[str, Any]) -> Record | None:
+        path = parameters["checkpoint"]
         if path is None or not _archive.check_writable(path).exists():
             return None
         record, _ = _storage.load(path)
@@ -138,7 +174,7 @@ class Run:
             difference: str | None = "no training state"
         else:
             difference = _difference(record.chain, self._chain)
-            has_fixed_seed = self._warm is not None or is_integer(self._parameters["random_state"])
+            has_fixed_seed = self._warm is not None or is_integer(parameters["random_state"])
             if not difference and has_fixed_seed and record.chain.seed != self._chain.seed:
                 difference = "another random_state"
         if difference:
@@ -158,7 +194,7 @@ class Run:
             _storage.save(path, record, self._parameters)
         except OSError as error:
             message = f"The checkpoint could not be written ({error}). The fit goes on."
-            warnings.warn(message, RuntimeWarning, stacklevel=5)
+            warnings.warn(message, RuntimeWarning, stacklevel=1)
         self._last_saved = time.monotonic()
 
 

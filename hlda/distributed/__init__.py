@@ -6,17 +6,15 @@ import copy
 import time
 from typing import Any
 
-import numpy as np
 from scipy import sparse
 
 from hlda._diagnostics import warn_of_shape
 from hlda._estimator import HierarchicalLDA
-from hlda._fitting import Run
+from hlda._fitting import Loop
 from hlda._input import Columns, check_vocabulary
 from hlda._optional import require
 from hlda._parameters import draw_seed, warn_of_unused
 from hlda._record import Record
-from hlda._settings import Settings
 from hlda._storage import without_training_state
 from hlda.distributed._blocks import as_futures, naming_block, rows_of
 from hlda.distributed._cluster import Cluster
@@ -53,18 +51,7 @@ def fit(
         If a worker dies with blocks that Dask cannot recompute. The message lists them.
     """
     _require_estimator(estimator)
-    settings, parameters = estimator._settings(), estimator.get_params(deep=False)
-    _refuse_local_settings(estimator)
-    warn_of_unused(parameters)
-    run = _ClusterRun(Cluster(_client_or_current(client), blocks), vocabulary, settings, parameters)
-    try:
-        run.sweep_to_the_end()
-    except KeyboardInterrupt:
-        estimator._adopt(run.record())
-        raise
-    estimator._adopt(run.record())
-    run.warn_if_unsettled()
-    warn_of_shape(estimator._record.fitted, settings)
+    _fit(estimator, blocks, client, vocabulary)
     return estimator
 
 
@@ -96,31 +83,38 @@ def transform(
     model = copy.copy(estimator).set_params(callback=None)
     model._adopt(without_training_state(record))
     futures = as_futures(blocks, client)
-    # A task, unlike scattered data, outlives the worker that holds it.
-    shared = client.submit(copy.copy, model, pure=False)
+    # A task, unlike scattered data, outlives the worker that holds it. So it is large on purpose.
+    quietly = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+    with require("dask", "distributed").config.set(quietly):
+        shared = client.submit(copy.copy, model, pure=False)
     return [
         client.submit(_apply, shared, method, block, index, pure=False)
         for index, block in enumerate(futures)
     ]
 
 
-class _ClusterRun(Run):
-    """The estimator's loop over sweeps, with no chain to resume or to save."""
+def _fit(estimator: HierarchicalLDA, blocks: Any, client: Any, vocabulary: Any) -> None:
+    settings, parameters = estimator._settings(), estimator.get_params(deep=False)
+    _refuse_local_settings(estimator)
+    warn_of_unused(parameters)
+    started, cluster = time.monotonic(), Cluster(_client_or_current(client), blocks)
+    names, n_terms = cluster.corpus.names, cluster.corpus.n_terms
+    terms = names if vocabulary is None else check_vocabulary(vocabulary, n_terms)
+    trainer = ClusterTrainer(cluster, settings, draw_seed(parameters["random_state"]))
+    loop = Loop(trainer, parameters, started)
 
-    def __init__(
-        self, cluster: Cluster, vocabulary: Any, settings: Settings, parameters: dict[str, Any]
-    ) -> None:
-        self._started = self._last_saved = time.monotonic()
-        names, n_terms = cluster.corpus.names, cluster.corpus.n_terms
-        terms = names if vocabulary is None else check_vocabulary(vocabulary, n_terms)
-        self._columns, self._parameters = Columns(terms, None, names), parameters
-        self._history, self._was_stopped = [], False
-        self._last_sweep = int(parameters["max_iter"])
-        self._trainer = ClusterTrainer(cluster, settings, draw_seed(parameters["random_state"]))
+    def adopt() -> None:
+        columns = Columns(terms, None, names)
+        estimator._adopt(Record(trainer.result(), columns, history=loop.history()))
 
-    def record(self) -> Record:
-        history = np.array(self._history, dtype=np.float64).reshape(-1, 3)
-        return Record(self._trainer.result(), self._columns, history=history)
+    try:
+        loop.sweep_to_the_end()
+    except KeyboardInterrupt:
+        adopt()
+        raise
+    adopt()
+    loop.warn_if_unsettled()
+    warn_of_shape(estimator._record.fitted, settings)
 
 
 def _apply(model: HierarchicalLDA, method: str, block: Any, index: int) -> Any:

@@ -1,8 +1,8 @@
 """Runs steps on pools as Dask tasks, and tells when a worker has taken something with it.
 
 A pool's counts are one future, which Dask recomputes from the blocks if it is lost. Its assignments
-are another, and each step's depend on the last step's. Every step also depends on arguments that
-were scattered and are then released. The scheduler forgets what it can no longer recompute, so the
+are another, and each step's depend on the last step's. Every step also depends on its job, which
+is scattered and then released. The scheduler forgets what it can no longer recompute, so the
 chain of tasks stays short, and lost assignments cancel their future instead of replaying the fit.
 """
 
@@ -22,7 +22,8 @@ from hlda._threads import Map
 from hlda.distributed._blocks import as_futures, deal, stack, summarise, summarise_all
 from hlda.distributed._pool import Pool
 
-Step = Callable[..., Any]  # a method of Pool
+Job = Callable[[Pool], Any]  # calls one of its methods
+Held = list[Any]  # for each pool, the future of its assignments, or None
 
 
 class WorkerLostError(RuntimeError):
@@ -35,43 +36,40 @@ class Cluster:
     def __init__(self, client: Any, blocks: Any) -> None:
         self._client = client
         futures = as_futures(blocks, client)
-        checks = client.map(summarise, futures, range(len(futures)), pure=False)
-        if lost := [index for index, check in enumerate(checks) if not self._arrives(check)]:
-            raise _documents_lost(lost)
-        self._summaries = client.gather(checks)
+        try:
+            checks = client.map(summarise, futures, range(len(futures)), pure=False)
+            self._summaries = client.gather(checks)
+        except CancelledError as error:
+            lost = [index for index, block in enumerate(futures) if not self._survives(block)]
+            raise _documents_lost(lost) from error
         self.corpus = summarise_all(self._summaries)
         self._members = deal(self._summaries, len(self._workers()))
-        self._homes = [""] * len(self._members)
+        self.n_pools = len(self._members)
+        self._homes = [""] * self.n_pools
         self._find_homes()
         self._counts = [
             self._submit(pool, stack, members, *(futures[index] for index in members))
             for pool, members in enumerate(self._members)
         ]
         self._block_keys = [future.key for future in futures]
-        self._held: list[Any] = [None] * len(self._members)
 
-    def step(self, step: Step, *arguments: Any) -> list[Any]:
-        """Every pool's answer. The new assignments are kept only if all of them answer."""
+    def run(self, jobs: list[Job], held: Held) -> tuple[Held, list[Any]]:
+        """Take one step on each pool, from `held`. Returns the new assignments, and the answers."""
+        self._find_homes()
+        sent = {id(job): job for job in jobs}  # a job that pools share is sent once
         with _noticing_loss():
-            held, answers = self._start([(step, arguments)] * len(self._held))
-            answers = self._client.gather(answers)
-        self._held = held
-        return answers
+            parcels = self._client.scatter(list(sent.values()), hash=False)
+            parcel = dict(zip(sent, parcels, strict=True))
+            held = [
+                self._submit(pool, _take, parcel[id(job)], pool, self._counts[pool], held[pool])
+                for pool, job in enumerate(jobs)
+            ]
+            answers = [self._submit(pool, itemgetter(1), both) for pool, both in enumerate(held)]
+            return held, self._client.gather(answers)
 
-    def mend(self, if_kept: tuple[Step, tuple], if_lost: tuple[Step, tuple]) -> list[Any]:
-        """Take one step on the pools that still have their assignments, another on the rest."""
-        with _noticing_loss():
-            for pool, held in enumerate(self._held):
-                if held is not None and not self._survives(held):
-                    self._held[pool] = None
-            jobs = [if_lost if held is None else if_kept for held in self._held]
-            held, answers = self._start(jobs)
-            answers = self._client.gather(answers)
-        self._held = held
-        return answers
-
-    def forget_assignments(self) -> None:
-        self._held = [None] * len(self._held)
+    def surviving(self, held: Held) -> Held:
+        """`held`, with None for the assignments that are lost."""
+        return [both if both is not None and self._survives(both) else None for both in held]
 
     def require_documents(self) -> None:
         """Wait for Dask to recompute lost documents, or say which ones it cannot."""
@@ -84,18 +82,6 @@ class Cluster:
             ] or blocks
             n_documents = sum(self._summaries[index].n_documents for index in blocks)
             raise _documents_lost(blocks, f" ({n_documents:,} documents)")
-
-    def _start(self, jobs: list[tuple[Step, tuple]]) -> tuple[list[Any], list[Any]]:
-        self._find_homes()
-        sent = {id(arguments): arguments for _, arguments in jobs}
-        parcels = dict(zip(sent, self._client.scatter([*sent.values()], hash=False), strict=True))
-        held = [
-            self._submit(pool, _take, step, parcels[id(arguments)], pool, counts, before)
-            for pool, ((step, arguments), counts, before) in enumerate(
-                zip(jobs, self._counts, self._held, strict=True)
-            )
-        ]
-        return held, [self._submit(pool, itemgetter(1), both) for pool, both in enumerate(held)]
 
     def _submit(self, pool: int, function: Callable[..., Any], *arguments: Any) -> Any:
         return self._client.submit(
@@ -123,26 +109,17 @@ class Cluster:
     def _survives(self, future: Any) -> bool:
         # The client's own status of a future may be out of date, so a task asks.
         try:
-            return self._arrives(self._client.submit(id, future, pure=False))
-        except CancelledError:
-            return False
-
-    @staticmethod
-    def _arrives(future: Any) -> bool:
-        try:
-            future.result()
+            self._client.submit(id, future, pure=False).result()
         except CancelledError:
             return False
         return True
 
 
-def _take(
-    step: Step, arguments: tuple, index: int, counts: sparse.csr_array, before: Any
-) -> tuple[Any, Any]:
+def _take(job: Job, index: int, counts: sparse.csr_array, before: Any) -> tuple[Any, Any]:
     n_threads = require("distributed", "distributed").get_worker().state.nthreads
     with Map(n_threads) as run:
         pool = Pool(counts, before and before[0], index, run)
-        answer = step(pool, *arguments)
+        answer = job(pool)
     return pool.placement, answer
 
 

@@ -1,12 +1,13 @@
 """The search's documents, held on a cluster. The client keeps the tree and adds up the changes.
 
-One pool proposes how to split each leaf, from the documents that it has. Every pool then deals its
-own documents among the pieces, so that the search weighs and merges them on the whole corpus.
+A few pools propose how to split each leaf, from the documents that they have. Every pool then deals
+its own documents among the pieces, so that the search weighs and merges them on the whole corpus.
 """
 
 from __future__ import annotations
 
 from itertools import pairwise
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -15,14 +16,17 @@ from scipy import sparse
 from hlda._chain import State, stream
 from hlda._joint import Joint, Tally
 from hlda._layout import first_nodes, parents_of
-from hlda._leaves import Leaves, inverse_frequency
+from hlda._leaves import Leaves, inverse_frequency, leaf_charge
 from hlda._priors import Priors
 from hlda._settings import MAX_TOKENS
 from hlda._threads import Map
 from hlda.distributed._blocks import POOL_TOKENS
-from hlda.distributed._cluster import Cluster
-from hlda.distributed._pool import Pool, Report, Tables
+from hlda.distributed._cluster import Cluster, Held, Job
+from hlda.distributed._pool import Report, Tables
 
+PROPOSERS = 2  # pools a leaf; one alone would miss subjects that lie on different pools
+# A pool that holds a sample of a leaf offers doubtful pieces too; all the documents judge them.
+DISCOUNT = 0.35
 CHOOSING_ROUNDS = 2  # steps of k-means that fit one pool's pieces to all the documents
 
 
@@ -37,28 +41,37 @@ class ClusterDocuments:
         is_large = corpus.n_tokens + 2 * POOL_TOKENS > MAX_TOKENS
         self._shrink = -(-corpus.n_tokens // POOL_TOKENS) if is_large else 1
         self._kept = np.zeros(0, bool)  # the pieces of the last split that took documents
-        cluster.forget_assignments()
+        self._held: Held = [None] * cluster.n_pools
         one_path = parents_of(np.zeros((1, priors.depth), np.int32))
-        self._count(one_path, cluster.step(Pool.begin, priors, seed))
+        self._count(one_path, self._for_all("begin", priors, seed))
 
     def split(self, charge: float, seed: int, run: Map) -> Leaves:
-        return self._divide(self.leaf_sizes() > 0, charge, seed)[1]
+        # A race that a pool wins in proportion to its share of the leaf's documents.
+        share = self._holdings / self.leaf_sizes().clip(1)
+        place = np.argsort(stream(seed).exponential(size=share.shape) / share.clip(1e-12), axis=0)
+        proposes = (place.argsort(axis=0) < PROPOSERS) & (share > 0)
+        share = 2 ** np.log2(share.clip(1e-12)).round()  # a pool splits once for each charge
+        charges = DISCOUNT * np.vectorize(leaf_charge)(self.n_entries * share)
+        # Before the first split nothing says whether a pool holds a part of each subject, or all.
+        charges[(share == 1) | (len(self._kept) == 0)] = charge
+        return self._divide(proposes, charges, seed)[1]
 
     def cut(self, chosen: np.ndarray, seed: int) -> tuple[np.ndarray, Leaves]:
         """Propose two halves of each chosen leaf, whatever the evidence.
 
         Returns the leaf that each proposed leaf comes from, and the proposed leaves.
         """
-        return self._divide(chosen, None, seed)
+        largest = self._holdings.argmax(axis=0) == np.arange(len(self._holdings))[:, None]
+        return self._divide(largest & chosen, None, seed)
 
     def reshape(self, paths: np.ndarray, run: Map) -> None:
         every = paths[(np.cumsum(self._kept) - 1).clip(0)]
-        self._count(parents_of(paths), self._cluster.step(Pool.reshape, every))
+        self._count(parents_of(paths), self._for_all("reshape", every))
 
     def sweep(self, priors: Priors, seed: int, smallest: int | None, run: Map) -> Joint:
         self._priors, tree = priors, self._tree
-        reports = self._cluster.step(Pool.sweep, tree, priors, seed, smallest, self._shrink)
-        self._count(tree.parents, reports, tree.counts)
+        jobs = self._for_all("sweep", tree, priors, seed, smallest, self._shrink)
+        reports = self._count(tree.parents, jobs, tree.counts)
         counts = self._tree.counts
         cells: list[Tally] = [
             np.unique(
@@ -74,9 +87,10 @@ class ClusterDocuments:
 
     def recover(self) -> None:
         """Place afresh the documents whose assignments were lost, and count everything again."""
-        tree = self._tree
-        if_lost = Pool.restore, (tree, self._priors, self._seed, self._shrink)
-        self._count(tree.parents, self._cluster.mend((Pool.count, (tree.parents,)), if_lost))
+        tree, self._held = self._tree, self._cluster.surviving(self._held)
+        count = methodcaller("count", tree.parents)
+        restore = methodcaller("restore", tree, self._priors, self._seed, self._shrink)
+        self._count(tree.parents, [restore if held is None else count for held in self._held])
 
     def nodes(self) -> list[np.ndarray]:
         return self._tree.nodes()
@@ -88,39 +102,48 @@ class ClusterDocuments:
         return self._holdings.sum(axis=0)
 
     def leaves(self, run: Map) -> Leaves:
-        return _sum_leaves(self._cluster.step(Pool.leaves, len(self._tree.parents[-1])))
+        return _sum_leaves(self._ask("leaves", len(self._tree.parents[-1])))
 
     def paths(self) -> None:
         return None
 
     def state(self) -> State:
-        raise NotImplementedError("The assignments of a fit on Dask stay on the workers.")
+        return {}  # the assignments stay on the workers
+
+    def _for_all(self, method: str, *arguments: Any) -> list[Job]:
+        return [methodcaller(method, *arguments)] * self._cluster.n_pools
+
+    def _ask(self, method: str, *arguments: Any) -> list[Any]:
+        """Every pool's answer to a method of `Pool` that leaves the tree as it is."""
+        self._held, answers = self._cluster.run(self._for_all(method, *arguments), self._held)
+        return answers
 
     def _count(
-        self, parents: list[np.ndarray], reports: list[Report], base: sparse.csr_array | None = None
-    ) -> None:
+        self, parents: list[np.ndarray], jobs: list[Job], base: sparse.csr_array | None = None
+    ) -> list[Report]:
+        """Make the tree the sum of `base` and of what the jobs report."""
+        held, reports = self._cluster.run(jobs, self._held)
         is_wide = self._cluster.corpus.n_tokens > MAX_TOKENS
         parts = [report.counts.astype(np.int64 if is_wide else np.int32) for report in reports]
         sizes = np.array([report.n_documents for report in reports])
         counts = _sum(parts if base is None else [*parts, base])
-        self._tree = Tables(parents, sizes.sum(axis=0), counts)
-        self._holdings = sizes[:, -len(parents[-1]) :]  # (pools, leaves) documents
+        holdings = sizes[:, -len(parents[-1]) :]  # (pools, leaves) documents
+        tree = Tables(parents, sizes.sum(axis=0), counts)
+        self._tree, self._holdings, self._held = tree, holdings, held  # together, for Ctrl-C
+        return reports
 
     def _divide(
-        self, chosen: np.ndarray, charge: float | None, seed: int
+        self, proposes: np.ndarray, charges: np.ndarray | None, seed: int
     ) -> tuple[np.ndarray, Leaves]:
-        # The pool of one of the leaf's documents, drawn at random, so that each gets its turn.
-        drawn = stream(seed).random(len(chosen)) * self.leaf_sizes()
-        proposer = np.where(chosen, (self._holdings.cumsum(axis=0) <= drawn).sum(axis=0), -1)
-        whole = np.flatnonzero(~chosen)
+        whole = np.flatnonzero(~proposes.any(axis=0))
         offers = [(whole, sparse.csr_array((len(whole), self._cluster.corpus.n_terms)))]
-        offers += filter(None, self._cluster.step(Pool.propose, proposer, charge, seed))
+        offers += filter(None, self._ask("propose", proposes, charges, seed))
         origin = np.concatenate([leaves for leaves, _ in offers])
         profiles = sparse.vstack([pieces for _, pieces in offers], format="csr")
-        n_seen = self._holdings[proposer[chosen], chosen].sum()
+        n_seen = self._holdings[proposes].sum()
         for _ in range(CHOOSING_ROUNDS):
             centroids = _centroids(profiles, n_seen)
-            pieces = _sum_leaves(self._cluster.step(Pool.choose, origin, centroids))
+            pieces = _sum_leaves(self._ask("choose", origin, centroids))
             profiles, n_seen = pieces.profiles, self.n_documents
         self._kept = kept = pieces.sizes > 0
         return origin[kept], Leaves(profiles[kept], pieces.sizes[kept])

@@ -14,14 +14,12 @@ from scipy import sparse
 from hlda._chain import kernel_seed, levels_from_prior, stream
 from hlda._joint import Tally, level_tallies
 from hlda._layout import first_nodes, node_parents, parents_of, paths_to
-from hlda._leaves import Leaves, Splitter, leaf_charge, rows_by_group
+from hlda._leaves import Leaves, Splitter, rows_by_group
 from hlda._priors import Priors
 from hlda._shard import Shard, ranker_for
 from hlda._threads import Map
 
 WORDS, DOCUMENTS = -1, -2  # in place of a term, as `Tree.merge` reads them
-# A pool sees a sample, so it offers doubtful leaves too; all the documents then judge them.
-DISCOUNT = 0.5
 SETTLING_SWEEPS = 12  # for documents whose assignments were lost
 SCORE_CELLS = 2_000_000
 
@@ -112,25 +110,27 @@ class Pool:
         return self._report(shard, shard.tree.counts() - guide)
 
     def propose(
-        self, proposer: np.ndarray, charge: float | None, seed: int
+        self, proposes: np.ndarray, charges: np.ndarray | None, seed: int
     ) -> tuple[np.ndarray, sparse.csr_array] | None:
-        """Split the leaves whose `proposer` this pool is; with no charge, cut each once.
+        """Split the leaves that this pool `proposes` for; with no charges, cut each once.
 
-        Returns the leaf that each piece comes from, and the pieces' profiles.
+        Both tables are (pools, leaves). Returns the leaf of each piece, and the pieces' profiles.
         """
         leaf = self.placement.paths[:, -1]
-        rows = np.flatnonzero(proposer[leaf] == self._index)
+        rows = np.flatnonzero(proposes[self._index, leaf])
         if not len(rows):
             return None
-        splitter = Splitter(self._counts, seed)
-        if charge is None:
-            piece = 2 * leaf[rows]
+        if charges is None:
+            splitter, piece = Splitter(self._counts, seed), 2 * leaf[rows]
             for part in rows_by_group(leaf[rows]):
                 if len(part) > 1:
                     piece[part] += splitter.cut(rows[part], must=True)[0]
         else:
-            charge = DISCOUNT * min(charge, leaf_charge(self._counts.nnz))
-            piece = Splitter(self._counts[rows], seed).split(leaf[rows], charge, self._run)
+            piece, mine = np.full(len(rows), -1), charges[self._index, leaf[rows]]
+            for charge in np.unique(mine):
+                part = rows[mine == charge]
+                found = Splitter(self._counts[part], seed).split(leaf[part], charge, self._run)
+                piece[mine == charge] = piece.max() + 1 + found
         _, member, piece = np.unique(piece, return_index=True, return_inverse=True)
         pieces = Leaves.of(self._counts[rows], piece, len(member), self._run)
         return leaf[rows[member]], pieces.profiles

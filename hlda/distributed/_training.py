@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from hlda._chain import State, kernel_seed, stream
+from hlda._chain import kernel_seed, stream
 from hlda._grouping import group_into
 from hlda._joint import first_priors
 from hlda._layout import renumbered
@@ -26,7 +26,7 @@ SEEDING_ROUNDS = 4
 
 
 class ClusterTrainer:
-    """A `Trainer` whose steps are taken again when a worker is lost."""
+    """A search whose steps are taken again when a worker is lost."""
 
     def __init__(self, cluster: Cluster, settings: Settings, seed: int) -> None:
         self._cluster = cluster
@@ -36,18 +36,11 @@ class ClusterTrainer:
         self._search = Search(self._documents, settings, seed, progress)
 
     @property
-    def n_sweeps(self) -> int:
-        return self._search.n_sweeps
-
-    @property
     def converged(self) -> bool:
         return self._search.converged
 
     def sweep(self) -> Sweep:
         return self._persevere(self._search.sweep, self._documents.recover)
-
-    def state(self) -> State:
-        return self._search.state()
 
     def result(self) -> Fitted:
         return self._persevere(self._search.result, self._documents.recover)
@@ -71,7 +64,7 @@ def _seeded(cluster: Cluster, settings: Settings, seed: int) -> ClusterDocuments
     if settings.depth == 1:
         return documents
     with Map(settings.n_threads) as run:
-        # One pool makes the first split, and the others may hold subjects that it lacks.
+        # A few pools make the first split, and the others may hold subjects that they lack.
         before = 0
         for _ in range(SEEDING_ROUNDS):
             after = new_shape(documents, settings.depth, kernel_seed(rng), run)

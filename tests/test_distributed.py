@@ -1,0 +1,357 @@
+"""Fitting and transforming on a real cluster of worker processes, on loopback."""
+
+import pickle
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import dask
+import dask.array
+import dask.bag
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+from sklearn.metrics import normalized_mutual_info_score as nmi
+
+import hlda
+from hlda import HierarchicalLDA
+from hlda.distributed import _blocks, _documents
+from hlda.simulate import balanced_tree, make_corpus
+
+pytestmark = pytest.mark.filterwarnings("ignore::hlda.TreeShapeWarning")
+
+CORPUS = make_corpus(450, 120, 600, parent=balanced_tree((3, 3)), random_state=0)
+COUNTS = CORPUS.counts
+TERMS = [f"term{column}" for column in range(COUNTS.shape[1])]
+BRIEF = {"max_iter": 1, "tol": 0}
+
+
+@contextmanager
+def cluster_of(n_workers):
+    private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
+    with (
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),  # keep its nanny
+        LocalCluster(
+            n_workers=n_workers,
+            threads_per_worker=1,
+            scheduler_kwargs={"dashboard": False},
+            **private,
+        ) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def client():
+    with cluster_of(2) as client:
+        yield client
+
+
+def cut(counts=COUNTS, n_blocks=4):
+    return [counts[rows] for rows in np.array_split(np.arange(counts.shape[0]), n_blocks)]
+
+
+def delayed(blocks):
+    return [dask.delayed(block, traverse=False) for block in blocks]
+
+
+def fit(blocks, client, vocabulary=None, **settings):
+    model = HierarchicalLDA(**{"random_state": 0, **settings})
+    return hlda.distributed.fit(model, blocks, client=client, vocabulary=vocabulary)
+
+
+def assert_conserves(model, counts=COUNTS):
+    tree = model.tree_
+    np.testing.assert_allclose(tree.counts.sum(axis=0), counts.sum(axis=0))
+    assert tree.counts.min() >= 0
+    assert (np.bincount(tree.level, tree.n_documents) == counts.shape[0]).all()
+
+
+def assert_recovers(model):
+    assert_conserves(model)
+    assert np.bincount(model.tree_.level).tolist() == [1, 3, 9]
+    assert min(map(nmi, CORPUS.paths.T[1:], model.predict_path(COUNTS).T[1:])) >= 0.98
+
+
+@pytest.fixture(scope="module")
+def model(client):
+    return fit(delayed(cut()), client, TERMS)
+
+
+def test_dask_is_imported_only_on_use():
+    script = "import sys, hlda; hlda.distributed.fit; assert 'dask' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_planted_tree_is_recovered_as_well_as_in_one_process(model):
+    assert_recovers(model)
+    local = HierarchicalLDA(random_state=0).fit(COUNTS)
+    assert model.perplexity(COUNTS) == pytest.approx(local.perplexity(COUNTS), rel=0.01)
+    assert model.history_["log_joint"][-1] == pytest.approx(
+        local.history_["log_joint"][-1], rel=0.01
+    )
+
+
+def test_workers_that_hold_different_subjects_build_one_tree(client):
+    in_order = COUNTS[np.argsort(CORPUS.paths[:, -1], kind="stable")]
+    assert_recovers(fit(delayed(cut(in_order, 2)), client))
+
+
+def test_a_corpus_too_large_for_32_bits_is_fitted_in_many_pools(client, monkeypatch):
+    for module in _blocks, _documents:
+        monkeypatch.setattr(module, "POOL_TOKENS", COUNTS.sum() // 3)
+    monkeypatch.setattr(_documents, "MAX_TOKENS", COUNTS.sum() - 1)
+    assert_recovers(fit(delayed(cut()), client, max_iter=20, tol=0))
+    with pytest.raises(ValueError, match="Cut it into smaller blocks"):
+        fit(delayed([COUNTS]), client)
+
+
+@pytest.mark.parametrize("branching", [(2, 2), (4, 4), (5,), (3, 1, 3)], ids=str)
+def test_branching_is_honoured(client, branching):
+    model = fit(delayed(cut()), client, depth=len(branching) + 1, branching=branching, **BRIEF)
+    assert_conserves(model)
+    n_children = np.bincount(model.tree_.parent[1:])
+    levels = model.tree_.level[: len(n_children)]
+    assert n_children.tolist() == [branching[level] for level in levels]
+
+
+@pytest.mark.parametrize("settings", [{"depth": 1}, {"depth": 5, "level_prior": "gem"}], ids=str)
+def test_other_depths_and_priors_fit(client, settings):
+    model = fit(delayed(cut()), client, max_iter=5, tol=0, **settings)
+    assert_conserves(model)
+    assert model.tree_.depth == settings["depth"]
+
+
+def test_the_result_is_an_ordinary_estimator(model, tmp_path):
+    assert "term" in str(model.tree_)
+    assert len(model.history_["seconds"]) == model.n_iter_
+    model.save(tmp_path / "model.hlda")
+    for copy in hlda.load(tmp_path / "model.hlda"), pickle.loads(pickle.dumps(model)):
+        np.testing.assert_array_equal(copy.transform(COUNTS), model.transform(COUNTS))
+        with pytest.raises(AttributeError, match=r"fitted on Dask.*predict_path"):
+            copy.paths_  # noqa: B018
+        assert copy.partial_fit(COUNTS[:10]).tree_.n_documents[0] == 460
+
+
+def test_what_reaches_the_client_follows_the_tree_and_not_the_corpus(client, monkeypatch):
+    gather, received, n_tasks = client.gather, [], []
+
+    def weigh(futures, **options):
+        answers = gather(futures, **options)
+        received[-1] = max(received[-1], len(pickle.dumps(answers)))
+        n_tasks.append(len(client.cluster.scheduler.tasks))
+        return answers
+
+    monkeypatch.setattr(client, "gather", weigh)
+    tree = {"parent": balanced_tree((2,)), "random_state": 0}
+    for n_documents in 1000, 20_000:
+        corpus = dask.delayed(make_corpus)(n_documents, 30, 40, **tree).counts
+        received.append(0)
+        model = fit([corpus[::2], corpus[1::2]], client, depth=2, branching=2, max_iter=20, tol=0)
+        assert model.tree_.n_documents[0] == n_documents
+    assert 0 < received[1] < min(2 * received[0], n_documents)  # under a byte a document
+    assert max(n_tasks) < 30  # the scheduler forgets the steps that are done
+
+
+def as_array(client):
+    return dask.array.from_array(COUNTS.toarray(), chunks=(113, 250))
+
+
+def as_sparse_array(client):
+    return as_array(client).rechunk({1: -1}).map_blocks(sparse.csr_matrix)
+
+
+def as_bag_of_matrices(client):
+    return dask.bag.from_sequence(cut(), npartitions=4)
+
+
+def as_bag_of_rows(client):
+    return dask.bag.from_sequence(COUNTS.toarray().tolist(), partition_size=113)
+
+
+def as_futures(client):
+    return client.scatter(cut(), hash=False)
+
+
+def as_tuple_of_both(client):
+    return (*as_futures(client)[:2], *delayed(block.tocsc() for block in cut()[2:]))
+
+
+def as_dataframe(client):
+    frames = pytest.importorskip("dask.dataframe", exc_type=ImportError)  # it needs pyarrow
+    return frames.from_pandas(pd.DataFrame(COUNTS.toarray(), columns=TERMS), chunksize=113)
+
+
+KINDS = [
+    as_array,
+    as_sparse_array,
+    as_bag_of_matrices,
+    as_bag_of_rows,
+    as_futures,
+    as_tuple_of_both,
+    as_dataframe,
+]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.filterwarnings("ignore:X has feature names")
+def test_every_kind_of_blocks_is_read_in_order(client, model, kind):
+    assert_conserves(fit(kind(client), client, depth=1, **BRIEF))
+    parts = client.gather(hlda.distributed.transform(model, kind(client), client=client))
+    np.testing.assert_array_equal(np.vstack(parts), model.transform(COUNTS))
+
+
+def test_one_seed_gives_one_tree_wherever_the_blocks_lie(client, model):
+    again = hlda.distributed.fit(HierarchicalLDA(random_state=0), as_futures(client))
+    np.testing.assert_array_equal(again.components_, model.components_)
+
+
+def test_a_single_block_needs_no_list(client):
+    assert_conserves(fit(client.scatter(COUNTS), client, **BRIEF))
+
+
+def test_empty_blocks_and_empty_documents_keep_their_places(client):
+    blank = sparse.csr_array((3, len(TERMS)), dtype=int)
+    blocks = [COUNTS[:0], *cut(n_blocks=2), blank]
+    frames = [pd.DataFrame(block.toarray(), columns=TERMS) for block in blocks]
+    model = fit(delayed(frames), client, max_iter=10, tol=0)
+    assert_conserves(model, sparse.vstack(blocks))
+    assert model.feature_names_in_.tolist() == TERMS
+    parts = client.gather(hlda.distributed.transform(model, delayed(frames)))
+    n_topics = len(model.tree_.parent)
+    assert [part.shape for part in parts] == [(n, n_topics) for n in (0, 225, 225, 3)]
+
+
+@pytest.mark.parametrize(
+    "method", ["predict", "predict_path", "path_proba", "novelty", "score_samples"]
+)
+def test_other_methods_give_what_they_give_in_one_process(client, model, method):
+    futures = hlda.distributed.transform(model, delayed([COUNTS[:0], *cut()]), method=method)
+    expected = getattr(model, method)(COUNTS)
+    np.testing.assert_array_equal(np.concatenate(client.gather(futures)), expected)
+
+
+def test_a_model_of_text_transforms_a_bag_of_text(client):
+    texts = ["cats purr softly " * 5, "bonds yield interest " * 5] * 10
+    model = HierarchicalLDA(depth=2, sparse_output=True, random_state=0).fit(texts)
+    futures = hlda.distributed.transform(model, dask.bag.from_sequence(texts, npartitions=3))
+    assert (sparse.vstack(client.gather(futures)) != model.transform(texts)).nnz == 0
+
+
+ONES = np.ones((2, 3))
+
+
+@pytest.mark.parametrize(
+    ("blocks", "message"),
+    [
+        (COUNTS, "client.scatter"),
+        (cut(), "client.scatter"),
+        ([], "no documents"),
+        (dask.array.ones(5), r"shape \(documents, terms\)"),
+        (delayed([ONES[:0], 0 * ONES]), "no words"),
+        (delayed([ONES[:0], ONES, ONES.T]), "Block 2 has 2 columns, but block 1 has 3"),
+        (delayed(pd.DataFrame(ONES, columns=[*n]) for n in ("abc", "acb")), "name their columns"),
+        (delayed([ONES, -ONES]), "Block 1: Negative values"),
+        (delayed([ONES * np.nan]), "Block 0: X contains NaN"),
+        (delayed([ONES * 1e12]), "Block 0: .*too large"),
+        (delayed([ONES, None]), "Block 1: X must be a count matrix"),
+        (dask.bag.from_sequence(["some text"]), "Block 0: it holds text"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_blocks_are_refused(client, blocks, message):
+    with pytest.raises(ValueError, match=message):
+        fit(blocks, client)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"method": "gibbs"}, {"init": "prior"}, {"checkpoint": "fit.hlda"}, {"vocabulary": ["a"]}],
+    ids=str,
+)
+def test_settings_that_cannot_work_are_refused(client, settings):
+    with pytest.raises(ValueError, match=next(iter(settings))):
+        fit(delayed(cut()), client, **settings)
+
+
+def test_other_bad_arguments_are_refused(client, model):
+    blocks, transform = delayed(cut()), hlda.distributed.transform
+    with pytest.raises(ValueError, match="client must be"):
+        fit(blocks, client.cluster)
+    with pytest.raises(ValueError, match="estimator must be"):
+        hlda.distributed.fit(blocks, model)
+    with pytest.raises(ValueError, match="warm_start"):
+        hlda.distributed.fit(pickle.loads(pickle.dumps(model)).set_params(warm_start=True), blocks)
+    with pytest.raises(NotFittedError):
+        transform(HierarchicalLDA(), blocks)
+    with pytest.raises(ValueError, match="method must be"):
+        transform(model, blocks, method="fit")
+    with pytest.raises(ValueError, match=r"Block 1: .*3 features"):
+        client.gather(transform(model, delayed([COUNTS, ONES])))
+
+
+def test_a_fit_that_is_cut_short_warns_at_the_caller(client):
+    with pytest.warns(ConvergenceWarning, match=r"Raise max_iter or tol\.$") as caught:
+        fit(delayed(cut()), client, depth=1, max_iter=1)
+    assert caught[0].filename == __file__
+
+
+def test_ctrl_c_leaves_a_usable_model(client):
+    def interrupt(progress):
+        if progress.n_iter == 2:
+            raise KeyboardInterrupt
+
+    model = HierarchicalLDA(callback=interrupt, random_state=0)
+    with pytest.raises(KeyboardInterrupt):
+        hlda.distributed.fit(model, delayed(cut()))
+    assert model.n_iter_ == 2
+    assert_conserves(model)
+
+
+@pytest.fixture
+def kill_worker(client):
+    """Kills a worker's process without notice. Its nanny starts another."""
+    yield lambda name=0: client.cluster.workers[name].process.process._process.kill()
+    client.wait_for_workers(2, timeout=60)
+
+
+@pytest.mark.parametrize("moment", ["begin", "choose", "sweep", "leaves"])
+def test_a_killed_worker_costs_no_documents(client, kill_worker, monkeypatch, moment):
+    scatter, jobs = client.scatter, []
+
+    def kill_in_the_middle_of_a_step(parcels, **options):
+        futures = scatter(parcels, **options)
+        names = [job.__reduce__()[1][0] for job in parcels]
+        is_due = moment in ("begin", "leaves") or jobs.count("sweep") >= 5
+        if names == [moment] and is_due and "kill" not in jobs:
+            kill_worker()
+            jobs.append("kill")
+        jobs.extend(names)
+        return futures
+
+    monkeypatch.setattr(client, "scatter", kill_in_the_middle_of_a_step)
+    assert_recovers(fit(delayed(cut()), client, max_iter=20, tol=0))
+    assert "kill" in jobs
+    assert moment == "begin" or "restore" in jobs
+
+
+def test_scattered_blocks_that_die_with_a_worker_are_named(client, kill_worker):
+    homes = [worker.worker_address for worker in client.cluster.workers.values()]
+    halves = cut(n_blocks=2)
+    blocks = [
+        client.scatter(block, workers=home, hash=False)
+        for block, home in zip(halves, sorted(homes), strict=True)
+    ]
+
+    def kill(progress):
+        if progress.n_iter == 2:
+            kill_worker(list(client.cluster.workers)[homes.index(max(homes))])
+
+    with pytest.raises(RuntimeError, match=r"Blocks \[1\] \(225 documents\) were lost"):
+        fit(blocks, client, callback=kill)
+    with pytest.raises(RuntimeError, match=r"Blocks \[1\] were lost"):
+        fit(blocks, client)
