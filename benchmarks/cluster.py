@@ -15,6 +15,7 @@ from contextlib import contextmanager
 from unittest import mock
 
 import corpora
+import dask
 import numpy as np
 from distributed import Client, LocalCluster
 from runs import Run, make_parser, report, timed_fit
@@ -32,6 +33,7 @@ WORDS, TERMS, BRANCHING = 100, 10_000, (10, 10)
 def cluster_of(n_workers):
     private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     with (
+        dask.config.set({"distributed.worker.profile.enabled": False}),
         LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,
@@ -67,7 +69,10 @@ def quality(args) -> None:
     for corpus in map(corpora.load, args.corpora):
         local = scores_of([timed_fit(corpus.train, seed) for seed in seeds], corpus)
         report(corpus=corpus.name, workers=0, **local)
-        orders = {"shuffled": np.arange(len(corpus.fine)), "sorted": corpus.fine.argsort()}
+        orders = {
+            "shuffled": np.arange(len(corpus.fine)),
+            "sorted": corpus.fine.argsort(kind="stable"),
+        }
         for n_workers in args.workers:
             with cluster_of(n_workers) as client:
                 for name, order in orders.items():
@@ -129,17 +134,15 @@ def estimate(total, n_workers, pool_size, fill) -> dict:
 
 
 def rounds(args) -> None:
-    n_workers = args.workers[0]
+    n_workers, n_documents = args.workers[0], args.documents
     tree = balanced_tree(BRANCHING)
     eta = np.array([0.2 * TERMS, 100, 50]) / TERMS
+    counts = make_corpus(n_documents, WORDS, TERMS, parent=tree, eta=eta, random_state=0).counts
     with cluster_of(n_workers) as client:
-        for n_documents in args.documents // 4, args.documents:
-            counts = make_corpus(n_documents, WORDS, TERMS, parent=tree, eta=eta, random_state=0)[0]
-            model, totals = measure_steps(client, scatter(client, counts, np.arange(n_documents)))
-            cells = model.tree_.counts
-            about = {"documents": n_documents, "topics": cells.shape[0], "cells": cells.nnz}
-            for kind, total in totals.items():
-                report(**about, kind=kind, **total)
+        model, totals = measure_steps(client, scatter(client, counts, np.arange(n_documents)))
+    cells = model.tree_.counts
+    for kind, total in totals.items():
+        report(documents=n_documents, topics=cells.shape[0], cells=cells.nnz, kind=kind, **total)
     # At worst every topic comes to hold every term, and every count changes in every sweep.
     fill = np.prod(cells.shape) / cells.nnz
     for kind, total in totals.items():
@@ -155,7 +158,7 @@ def main() -> None:
     parser.add_argument("corpora", nargs="*", help="JSON Lines files, or shapes like planted-5x4")
     parser.add_argument("--workers", type=int, nargs="+", default=[2, 4], help="rounds: the first")
     parser.add_argument("--seeds", type=int, default=3, help="figures are medians over them")
-    parser.add_argument("--documents", type=int, default=100_000, help="for rounds")
+    parser.add_argument("--documents", type=int, default=40_000, help="for rounds")
     args = parser.parse_args()
     if args.work == "quality" and not args.corpora:
         parser.error("quality needs a corpus")

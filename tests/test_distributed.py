@@ -34,6 +34,7 @@ def cluster_of(n_workers):
     private = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with (
         dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),  # keep its nanny
+        dask.config.set({"distributed.worker.profile.enabled": False}),
         LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,
