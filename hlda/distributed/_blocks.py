@@ -77,7 +77,8 @@ def summarise(block: Any, index: int) -> Summary:
         return Summary()
     counts, columns = read
     n_tokens = int(counts.data.sum(dtype=np.int64))
-    return Summary(*counts.shape, counts.nnz, n_tokens, columns.feature_names)
+    n_documents, n_terms = counts.shape
+    return Summary(n_documents, n_terms, counts.nnz, n_tokens, columns.feature_names)
 
 
 def stack(indices: list[int], *blocks: Any) -> sparse.csr_array:
@@ -130,7 +131,7 @@ def deal(summaries: list[Summary], n_workers: int) -> list[list[int]]:
     """The blocks of each pool: one pool a worker where they fit, with even numbers of tokens."""
     sizes = np.array([block.n_tokens for block in summaries])
     n_each = -(-int(sizes.sum()) // (n_workers * POOL_TOKENS))
-    loads = np.zeros(min(n_each * n_workers, np.count_nonzero(sizes)), np.int64)
+    loads = np.zeros(min(n_each * n_workers, int(np.count_nonzero(sizes))), np.int64)
     pool = np.empty(len(sizes), int)
     for index in np.argsort(-sizes, kind="stable"):
         pool[index] = loads.argmin()
