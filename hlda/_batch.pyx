@@ -147,11 +147,12 @@ cdef class Mover:
 
     cdef double log_prior(self, const int32_t* path) noexcept nogil:
         cdef int32_t level, above = self.tree.levels[0].nodes[0].n_documents - 1, below
-        cdef double chance = 1
+        cdef double gamma, chance = 1
         for level in range(1, self.hyper.depth):
             below = self.tree.levels[level].nodes[path[level]].n_documents
             below -= path[level] == self.document.path[level]
-            chance *= below / (above + self.hyper.gamma[level - 1])
+            gamma = self.hyper.gamma[level - 1]
+            chance *= (below if below else gamma) / (above + gamma)  # alone, it opened the node
             above = below
         return log(chance) if chance > 0 else -INFINITY
 

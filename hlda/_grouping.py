@@ -5,14 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.cluster.hierarchy import cophenet, fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from hlda._layout import indicator, renumbered
 from hlda._leaves import centred, rows_by_group
 
 # Leaves share a branch when their mean cosine, less what the whole parent shares, is above this.
-KINSHIP = 0.05
+KINSHIP = 0.03
+STRAY = 0.1  # of the size of the typical document's group
+CLEAN_GAP = 3.0  # in standard deviations of the distances across groups
+LARGEST_BLOCK = 0.95  # past this share of the documents, the rest are outliers and no branch
 
 # The worth of a group, from the squared length of its summed vectors and its weight.
 Worth = Callable[[np.ndarray, np.ndarray], np.ndarray]
@@ -33,12 +36,12 @@ def group(similarity: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """A group for each leaf: clean blocks if there are any, else by correlation clustering."""
     if len(sizes) < 3:
         return np.arange(len(sizes))
-    blocks = _clean_blocks(similarity)
+    blocks = _clean_blocks(similarity, sizes)
     if blocks is not None:
         return blocks
     gram = centred(similarity, sizes) * sizes * sizes[:, None]
     groups = _agglomerate(gram, sizes, _kinship, None)
-    return _refine(gram, sizes, groups, _kinship)
+    return _without_strays(gram, sizes, _refine(gram, sizes, groups, _kinship))
 
 
 def group_into(similarity: np.ndarray, sizes: np.ndarray, n_groups: int) -> np.ndarray:
@@ -57,23 +60,35 @@ def _length(square: np.ndarray, _weight: np.ndarray) -> np.ndarray:
     return np.sqrt(np.maximum(square, 0))
 
 
-def _clean_blocks(similarity: np.ndarray) -> np.ndarray | None:
-    """The coarsest grouping in which every pair inside a group is far closer than any across.
+def _clean_blocks(similarity: np.ndarray, sizes: np.ndarray) -> np.ndarray | None:
+    """The coarsest grouping whose groups are all equally far apart, and far closer inside.
 
     Centring hides a branch that holds most of the corpus, since it is close to the mean. This
     finds it whenever the structure is clean.
     """
     distance = squareform(1 - similarity, checks=False).clip(0)
-    ordered = np.sort(distance)
-    # Pairs after a gap lie across groups, and must differ among themselves by less than the gap.
-    gaps = np.flatnonzero(np.diff(ordered) > (ordered[-1] - ordered[1:]) / 2)
-    merges = linkage(distance, "single")
-    for gap in gaps[::-1]:
-        groups = fcluster(merges, ordered[gap], "distance") - 1
-        sizes = np.bincount(groups)
-        if (sizes * (sizes - 1) // 2).sum() == gap + 1:
-            return groups
+    merges = linkage(distance, "average")
+    heights, joined_at = merges[::-1, 2], cophenet(merges)
+    gaps = heights[:-1] - heights[1:]
+    for above in np.flatnonzero(gaps > heights[0] - heights[:-1]):
+        across = distance[joined_at >= heights[above]]
+        if gaps[above] > CLEAN_GAP * across.std(ddof=1):
+            groups = fcluster(merges, heights[above + 1], "distance") - 1
+            if np.bincount(groups, sizes).max() < LARGEST_BLOCK * sizes.sum():
+                return groups
     return None
+
+
+def _without_strays(gram: np.ndarray, sizes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Join each group that is far smaller than the rest to its closest, if any is akin to it."""
+    members = indicator(groups, groups.max() + 1, float)
+    weight = members @ sizes
+    closeness = members @ (members @ gram).T / weight / weight[:, None]
+    is_stray = weight < STRAY * np.average(weight, weights=weight)
+    closeness[:, is_stray] = -np.inf
+    joins = is_stray & (closeness.max(axis=1) > 0)
+    host = np.where(joins, closeness.argmax(axis=1), np.arange(len(weight)))
+    return np.unique(host[groups], return_inverse=True)[1]
 
 
 def _agglomerate(

@@ -161,9 +161,13 @@ def pair_evidence(leaves: Leaves, pair: tuple[int, int]) -> float:
 
 
 def centred(similarity: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """The cosines of the same vectors, with their weighted mean taken away."""
+    """The cosines of the same vectors, at right angles to their weighted mean.
+
+    Subtracting the mean instead would make small leaves alike, since they all have little of it.
+    """
     with_mean = np.average(similarity, axis=1, weights=sizes)
-    gram = similarity - with_mean - with_mean[:, None] + np.average(with_mean, weights=sizes)
+    mean_square = max(np.average(with_mean, weights=sizes), 1e-12)
+    gram = similarity - np.outer(with_mean, with_mean) / mean_square
     lengths = np.sqrt(gram.diagonal().clip(1e-12))
     return gram / lengths / lengths[:, None]
 
