@@ -1,6 +1,7 @@
 """Cuts a set of documents in two, and weighs the evidence that two sets differ.
 
-Evidence counts each term once a document, so that one document repeating a word proves nothing.
+Evidence counts votes, which grow only as the log of a count, so that one document repeating a word
+proves little.
 """
 
 cimport cython
@@ -11,17 +12,37 @@ from libc.string cimport memset
 from hlda._maths cimport fast_log, log_rise, uniform_float
 
 import numpy as np
+from scipy import sparse
 
 cdef enum:
     POWER_STEPS = 12
     MEANS_STEPS = 6
     BAYES_STEPS = 4
-    SMALL = 12  # terms in fewer documents than this on both sides are tallied and scored once
+    SMALL = 12  # terms with fewer votes than this on both sides are tallied and scored once
     MOST_ENTRIES = 1500000  # a larger set is cut where an even sample of it is
 
 cdef float SMOOTHING = 4
 # The shares of terms that may tell the two sides apart; the best is taken.
 cdef double[3] TELLING = [0.05, 0.3, 0.9]
+
+
+cdef inline uint8_t votes_of(int32_t count) noexcept nogil:
+    cdef uint8_t votes = 1
+    while count >= 8:
+        votes, count = votes + 1, count >> 1
+    return votes
+
+
+def votes(counts):
+    """One vote for each count, and one more for each doubling from 8; the indices are shared."""
+    cdef const int32_t[::1] repeats = np.require(counts.data, np.int32, "C")
+    cast = np.empty(repeats.shape[0], np.int32)
+    cdef int32_t[::1] out = cast
+    cdef int64_t i
+    with nogil:
+        for i in range(repeats.shape[0]):
+            out[i] = votes_of(repeats[i])
+    return sparse.csr_array((cast, counts.indices, counts.indptr), shape=counts.shape)
 
 
 cdef void add_term(double a, double b, double share, double times, double* sums) noexcept nogil:
@@ -70,7 +91,7 @@ cdef double weigh(const float* first, const float* both, int32_t n_terms, double
 
 
 def evidence(first, second, double n_first, double n_second):
-    """The evidence, in nats, that two sets differ, from their documents holding each term."""
+    """The evidence, in nats, that two sets differ, from their votes for each term."""
     cdef const float[::1] one = np.asarray(first, np.float32)
     cdef const float[::1] both = np.asarray(first + second, np.float32)
     cdef double found
@@ -91,6 +112,7 @@ cdef class Bisector:
     # The rows in hand, as unit TF-IDF vectors over the terms that they use.
     cdef int32_t n_rows, n_terms
     cdef int32_t[::1] start, term
+    cdef uint8_t[::1] vote
     cdef float[::1] value, first, both, weight, rival, score
     cdef uint8_t[::1] side
 
@@ -120,6 +142,7 @@ cdef class Bisector:
         self.start = np.empty(self.n_rows + 1, np.int32)
         self.term = np.empty(n_entries + 1, np.int32)
         self.value = np.empty(n_entries + 1, np.float32)
+        self.vote = np.empty(n_entries + 1, np.uint8)
         self.score = np.empty(self.n_rows + 1, np.float32)
         self.side = np.zeros(self.n_rows + 1, np.uint8)
         sides = np.zeros(n, np.uint8)
@@ -159,6 +182,7 @@ cdef class Bisector:
                     self.local_id[term] = self.n_terms
                 value = (1 + fast_log(self.repeats[at])) * self.idf[term]
                 self.term[n], self.value[n] = self.local_id[term] - 1, value
+                self.vote[n] = votes_of(self.repeats[at])
                 length += value * value
                 n += 1
             self.start[row + 1] = n
@@ -242,8 +266,8 @@ cdef class Bisector:
         for row in range(self.n_rows):
             side = self.side[row]
             for k in range(self.start[row], self.start[row + 1]):
-                self.first[self.term[k]] += side
-                self.both[self.term[k]] += 1
+                self.first[self.term[k]] += side * self.vote[k]
+                self.both[self.term[k]] += self.vote[k]
 
     cdef bint term_odds(self, float left_out, float* for_first, float* for_second) noexcept nogil:
         # Each term's log odds for the first side, as a row on either side sees them.

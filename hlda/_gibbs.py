@@ -5,9 +5,10 @@ from __future__ import annotations
 import numpy as np
 from scipy import sparse
 
+from hlda._bisection import votes
 from hlda._chain import State, has_levelled, kernel_seed, priors_to_state, stream
 from hlda._joint import Joint, level_tallies, resample_priors
-from hlda._layout import indicator, presence, publish, renumbered
+from hlda._layout import indicator, publish, renumbered
 from hlda._priors import Priors
 from hlda._sampler import GibbsSampler
 from hlda._settings import Fitted, Settings, Sweep
@@ -75,5 +76,5 @@ class GibbsChain:
     def result(self) -> Fitted:
         tree, paths = self._sampler.tree, self._sampler.paths
         nodes = tree.nodes()
-        profiles = indicator(paths[:, -1], len(nodes[-1])) @ presence(self._counts)
+        profiles = indicator(paths[:, -1], len(nodes[-1])) @ votes(self._counts)
         return publish(nodes, tree.counts(), profiles, self._priors, paths)

@@ -15,6 +15,7 @@ from hlda._leaves import centred, rows_by_group
 KINSHIP = 0.03
 STRAY = 0.1  # of the size of the typical document's group
 CLEAN_GAP = 3.0  # in standard deviations of the distances across groups
+LEAST_SPREAD = 0.03  # of those distances, since a few of them may agree by chance
 LARGEST_BLOCK = 0.95  # past this share of the documents, the rest are outliers and no branch
 
 # The worth of a group, from the squared length of its summed vectors and its weight.
@@ -71,8 +72,8 @@ def _clean_blocks(similarity: np.ndarray, sizes: np.ndarray) -> np.ndarray | Non
     heights, joined_at = merges[::-1, 2], cophenet(merges)
     gaps = heights[:-1] - heights[1:]
     for above in np.flatnonzero(gaps > heights[0] - heights[:-1]):
-        across = distance[joined_at >= heights[above]]
-        if gaps[above] > CLEAN_GAP * across.std(ddof=1):
+        spread = distance[joined_at >= heights[above]].std(ddof=1)
+        if gaps[above] > CLEAN_GAP * max(spread, LEAST_SPREAD * heights[0]):
             groups = fcluster(merges, heights[above + 1], "distance") - 1
             if np.bincount(groups, sizes).max() < LARGEST_BLOCK * sizes.sum():
                 return groups

@@ -14,6 +14,10 @@ from hlda._settings import PRIOR_RANGE, Settings
 
 # Means of the exponential priors on the priors. GEM's mean is uniform.
 ALPHA_MEAN, ETA_MEAN, GAMMA_MEAN, GEM_SCALE_MEAN = 10.0, 1.0, 1.0, 30.0
+# Where learning starts, at the root and at the leaves. Common words are slow to rise to the root,
+# so it starts with more than its share.
+FIRST_ALPHA = 10.0, 3.0
+FIRST_ETA = 0.1
 
 Tally = tuple[np.ndarray, np.ndarray]  # values, and how often each occurs
 
@@ -84,11 +88,11 @@ class Joint:
 def first_priors(settings: Settings) -> Priors:
     """The user's priors, with starting values for those that will be learned."""
     depth = settings.depth
-    etas = np.array(settings.eta or np.full(depth, 0.1))
+    etas = np.array(settings.eta or np.full(depth, FIRST_ETA))
     gamma = np.array(settings.gamma or np.ones(depth - 1))
     if settings.level_prior == "gem":
         return Priors.gem(settings.gem_mean or 0.5, settings.gem_scale or 10.0, etas, gamma)
-    return Priors.dirichlet(np.array(settings.alpha or np.full(depth, 5.0)), etas, gamma)
+    return Priors.dirichlet(np.array(settings.alpha or [FIRST_ALPHA[0], *FIRST_ALPHA[1:] * (depth - 1)]), etas, gamma)
 
 
 def resample_priors(

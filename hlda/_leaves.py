@@ -9,38 +9,38 @@ from functools import partial
 import numpy as np
 from scipy import sparse
 
-from hlda._bisection import Bisector, evidence
+from hlda._bisection import Bisector, evidence, votes
 from hlda._layout import indicator, presence
 from hlda._threads import Map
 
-# A new leaf must raise the evidence by this much for each non-zero count of the corpus, within
+# A new leaf must raise the evidence by this much for each token of the corpus, within
 # these bounds in nats. Real text has structure at every scale, and this sets the map's resolution.
-CHARGE_AN_ENTRY = 1 / 4000
+CHARGE_A_TOKEN = 1 / 5000
 CHARGE_RANGE = (8.0, 2000.0)
 LOOKAHEAD = 1  # cuts that may fail to pay, in case those below them do
 MERGE_NEIGHBOURS = 2
 GRAM_CELLS = 1_000_000
 
 
-def leaf_charge(n_entries: int) -> float:
-    return float(np.clip(n_entries * CHARGE_AN_ENTRY, *CHARGE_RANGE))
+def leaf_charge(n_tokens: int) -> float:
+    return float(np.clip(n_tokens * CHARGE_A_TOKEN, *CHARGE_RANGE))
 
 
 def inverse_frequency(holding: np.ndarray, n_documents: float) -> np.ndarray:
-    """Smoothed IDF, from the number of documents holding each term."""
-    return (1 + np.log((1 + n_documents) / (1 + holding))).astype(np.float32)
+    """Smoothed IDF, from the documents holding each term, or their votes."""
+    return (1 + np.log((1 + n_documents) / (1 + holding)).clip(0)).astype(np.float32)
 
 
 @dataclass(frozen=True)
 class Leaves:
     """All that merging and grouping know of the leaves; no document is needed."""
 
-    profiles: sparse.csr_array  # (leaves, terms): the leaf's documents holding the term
+    profiles: sparse.csr_array  # (leaves, terms): the votes of the leaf's documents
     sizes: np.ndarray  # (leaves,) documents
 
     @classmethod
     def of(cls, counts: sparse.csr_array, leaf: np.ndarray, n_leaves: int, run: Map) -> Leaves:
-        members, holds = indicator(leaf, n_leaves), presence(counts)
+        members, holds = indicator(leaf, n_leaves), votes(counts)
         n_parts = min(n_leaves, max(run.n_threads, counts.nnz // 5_000_000))
         parts = run(lambda rows: members[rows] @ holds, np.array_split(range(n_leaves), n_parts))
         return cls(sparse.vstack(parts, format="csr"), np.bincount(leaf, minlength=n_leaves))

@@ -24,7 +24,7 @@ class LocalDocuments:
         levels: np.ndarray,
         parents: list[np.ndarray] | None = None,
     ) -> None:
-        self.n_documents, self.n_entries = counts.shape[0], counts.nnz
+        self.n_documents, self.n_tokens = counts.shape[0], int(counts.data.sum())
         self._counts, self._levels = counts, levels
         self._paths, self._parents = paths, parents or parents_of(paths)
         self._proposed = paths[:, -1]

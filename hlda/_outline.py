@@ -105,7 +105,7 @@ def caption(tree: TopicTree, entry: Entry, n_words: int) -> str:
     for topic in entry.topics:
         words = ", ".join(word for word, _ in tree.top_words(topic, n_words))
         parts.append(": ".join(filter(None, [tree._labels.get(topic), words])))
-    return one_line(FOLD_MARK.join(filter(None, parts)))
+    return one_line(FOLD_MARK.join(filter(None, dict.fromkeys(parts))))
 
 
 def branch_colours(entries: list[Entry]) -> dict[Entry, str]:

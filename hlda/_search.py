@@ -15,7 +15,7 @@ from scipy import sparse
 from hlda._chain import State, has_levelled, kernel_seed, priors_to_state, read, stream
 from hlda._grouping import arrange
 from hlda._joint import Joint, resample_priors
-from hlda._layout import publish
+from hlda._layout import indicator, publish
 from hlda._leaves import Leaves, leaf_charge, merge
 from hlda._priors import Priors
 from hlda._settings import Fitted, Settings, Sweep
@@ -37,7 +37,7 @@ class Documents(Protocol):
     def n_documents(self) -> int: ...
 
     @property
-    def n_entries(self) -> int: ...
+    def n_tokens(self) -> int: ...
 
     def split(self, charge: float, seed: int, run: Map) -> Leaves:
         """Propose new leaves, none of them empty, by splitting the present ones."""
@@ -76,12 +76,28 @@ class Progress:
 
 def new_shape(documents: Documents, depth: int, seed: int, run: Map) -> int:
     """Split leaves, merge them and group them afresh. Returns the number of leaves."""
-    charge = leaf_charge(documents.n_entries)
+    charge = leaf_charge(documents.n_tokens)
     leaves = documents.split(charge, seed, run)
     number = merge(leaves, charge, run)
     leaves = leaves.pooled(number)
     documents.reshape(arrange(leaves.similarity(run), leaves.sizes, depth)[number], run)
     return len(leaves.sizes)
+
+
+def pool_chains(fitted: Fitted) -> Fitted:
+    """Give an only child below the first level and its parent the same words, in their shares.
+
+    They have the same documents, so which of the two took a word is mostly chance.
+    """
+    parent = fitted.parent
+    head = np.arange(len(parent))
+    for topic in np.flatnonzero((parent > 0) & (fitted.n_documents == fitted.n_documents[parent])):
+        head[topic] = head[parent[topic]]
+    n_words = fitted.counts.sum(axis=1)
+    share = n_words / np.bincount(head, n_words).clip(1e-300)[head]
+    counts = sparse.diags_array(share) @ (indicator(head, len(head), float) @ fitted.counts)[head]
+    counts.sort_indices()
+    return replace(fitted, counts=counts)
 
 
 class Search:
@@ -144,7 +160,7 @@ class Search:
             counts = documents.counts()
         with Map(self._settings.n_threads) as run:
             profiles = documents.leaves(run).profiles
-        return publish(nodes, counts, profiles, now.priors, documents.paths())
+        return pool_chains(publish(nodes, counts, profiles, now.priors, documents.paths()))
 
     def state(self) -> State:
         now = self._progress

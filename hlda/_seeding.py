@@ -27,7 +27,7 @@ def first_paths(
         return renumbered(
             sample_nested_crp(counts.shape[0], priors.depth, priors.gamma, random_state=rng)
         )
-    splitter, charge = Splitter(counts, kernel_seed(rng)), leaf_charge(counts.nnz)
+    splitter, charge = Splitter(counts, kernel_seed(rng)), leaf_charge(int(counts.data.sum()))
     with Map(settings.n_threads) as run:
         leaf = splitter.split(np.zeros(counts.shape[0], np.int32), charge, run)
         leaves = Leaves.of(counts, leaf, leaf.max() + 1, run)

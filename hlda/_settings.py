@@ -51,6 +51,6 @@ class Fitted:
     n_documents: np.ndarray  # (topics,) int64
     priors: Priors
     paths: np.ndarray | None  # (documents, depth) int32
-    # (topics, terms) float64: how many of a leaf's documents hold each term. Growing the tree
-    # needs it; inference does not.
+    # (topics, terms) float64: the votes of a leaf's documents for each term. Growing the tree
+    # needs them; inference does not.
     profiles: sparse.csr_array | None
