@@ -1,6 +1,15 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
-from hlda._tree cimport MAX_DEPTH, Change, Tree
+from hlda._tree cimport MAX_DEPTH, Change, Row, Tree
+
+
+cdef extern from "_levels.h" nogil:
+    ctypedef struct Upcoming:
+        const int32_t* terms
+        int32_t n_terms
+        const int32_t* path
+        const Row* rows
+        const int32_t* root_counts
 
 
 cdef struct Hyper:
@@ -41,6 +50,7 @@ cdef class Document:
     cdef int32_t* totals
     cdef int32_t* entry_of  # (tokens,)
     cdef float* draws  # (tokens,)
+    cdef Upcoming upcoming
     cdef public bint plain
     # (entries, stride): the path's counts of each term, this document's included, as they stand
     # in the tree and after the level step.

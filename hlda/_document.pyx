@@ -53,7 +53,7 @@ cdef class Assignments:
         self.depth = self.path.shape[1]
         if (
             self.path.shape[0] != counts.shape[0]
-            or self.level.shape[0] != self.token_start[counts.shape[0]]
+            or self.level.shape[0] != self.token_starts[counts.shape[0]]
             or self.levels.max(initial=0) >= self.depth
         ):
             raise ValueError("The saved paths and levels do not fit these documents.")
@@ -71,7 +71,7 @@ cdef extern from "_levels.h" nogil:
     void levels_in_lanes "hlda_levels_in_lanes"(
         int32_t depth, int32_t n_tokens, const int32_t* entry_of, const float* draws,
         uint8_t* levels, const int32_t* before, int32_t* after, int32_t* totals,
-        const float* priors,
+        const float* priors, Upcoming upcoming,
     )
 
 
@@ -166,6 +166,12 @@ cdef class Document:
         self.terms = &self.corpus.term[first_entry]
         self.repeats = &self.corpus.repeats[first_entry]
         self.levels = &self.corpus.level[first_token]
+        self.upcoming = Upcoming(self.terms + self.n_entries, 0, self.path + self.hyper.depth,
+                                 self.tree.rows, self.tree.root_counts)
+        if document + 1 < self.corpus.path.shape[0]:
+            self.upcoming.n_terms = <int32_t>(
+                self.corpus.entry_start[document + 2] - self.corpus.entry_start[document + 1]
+            )
         # Mark where each term starts, then sum the marks: no loop of unpredictable length.
         cdef int32_t n_entries = self.n_entries, n_tokens = self.n_tokens
         cdef const int32_t* repeats = self.repeats
@@ -264,10 +270,10 @@ cdef class Document:
                 lanes[8 + level] = mass[level]
             if depth == 3:  # a constant depth unrolls the sums
                 levels_in_lanes(3, self.n_tokens, self.entry_of, draws, self.levels, self.before,
-                                self.after, self.totals, lanes)
+                                self.after, self.totals, lanes, self.upcoming)
             else:
                 levels_in_lanes(depth, self.n_tokens, self.entry_of, draws, self.levels,
-                                self.before, self.after, self.totals, lanes)
+                                self.before, self.after, self.totals, lanes, self.upcoming)
             return
         memcpy(self.after, self.before, self.n_entries * self.stride * sizeof(int32_t))
         if self.hyper.is_dirichlet:

@@ -21,6 +21,7 @@ _DOT_LINE = 60
 def to_text(tree: TopicTree, n_words: int, max_level: int | None, fold: bool, root: int) -> str:
     lines = []
     margins: dict[Entry, str] = {}
+    above = None
     for entry in outline(tree, max_level, fold, root):
         n_documents = tree.n_documents[entry.topic]
         if entry.parent is None:
@@ -30,7 +31,10 @@ def to_text(tree: TopicTree, n_words: int, max_level: int | None, fold: bool, ro
             lead = margins[entry.parent] + ("└── " if last else "├── ")
             margins[entry] = margins[entry.parent] + ("    " if last else "│   ")
             size = f"{n_documents:,}"
-        parts = [entry.ids, caption(tree, entry, n_words), f"({size})"]
+        words = caption(tree, entry, n_words)
+        is_only_child = entry.parent is not None and len(entry.parent.children) == 1
+        parts = [entry.ids, "as above" if is_only_child and words == above else words, f"({size})"]
+        above = words or None
         lines.append(lead + " ".join(filter(None, parts)))
     return "\n".join(lines)
 

@@ -76,7 +76,7 @@ def _propose_leaves(
     """
     known = _old_leaves(old)[1]
     n_old, new = len(known.sizes), np.full(counts.shape[0], -1)
-    charge = leaf_charge(counts.nnz)
+    charge = leaf_charge(int(counts.data.sum()))
     start = np.unique(start, return_inverse=True)[1]
     piece = Splitter(counts, seed).split(start, charge, run)
     pieces = Leaves.of(counts, piece, piece.max() + 1, run)

@@ -11,10 +11,11 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from hlda._bisection import votes
 from hlda._chain import kernel_seed, levels_from_prior, stream
 from hlda._grafting import CROWDED, add_subjects, add_trials, trial_size
 from hlda._inference import Predictor
-from hlda._layout import first_nodes, indicator, levels_of, paths_to, presence
+from hlda._layout import first_nodes, indicator, levels_of, paths_to
 from hlda._search import BURN_IN, MEMORY, ROUND, WARM_UP
 from hlda._settings import MAX_TOKENS, Fitted, Settings
 from hlda._shard import Shard, ranker_for
@@ -68,8 +69,8 @@ def _check_room(old: Fitted, counts: sparse.csr_array) -> None:
             f"With this batch the model would pass its limit of {MAX_TOKENS:,} tokens or documents."
         )
     assert old.profiles is not None
-    if (old.profiles.data > np.repeat(old.n_documents, np.diff(old.profiles.indptr))).any():
-        raise ValueError("The saved training state has a term in more documents than its leaf.")
+    if old.profiles.sum() > n_tokens + 1:
+        raise ValueError("The saved training state has more votes for terms than it has tokens.")
 
 
 class _Batch:
@@ -169,7 +170,7 @@ def _combined(
     sizes[: len(old.parent)] += old.n_documents
     live = np.flatnonzero(sizes)
     topic = np.append(np.cumsum(sizes > 0) - 1, -1).astype(np.int32)  # -1 is the root's parent
-    holding = indicator(paths[:, -1], len(parent)) @ presence(counts)
+    holding = indicator(paths[:, -1], len(parent)) @ votes(counts)
     tables = [
         (_padded(before, added.shape) + batch)[live]
         for before, batch in ((old.counts, added), (old.profiles, holding))

@@ -6,6 +6,16 @@
    _document.pyx, which serves other depths and other compilers. */
 #include <stdint.h>
 #include <string.h>
+#include "_rows.h"
+
+/* The next document. The draws leave the memory idle, so its counts are fetched meanwhile. */
+typedef struct {
+    const int32_t *terms;
+    int32_t n_terms;
+    const int32_t *path;
+    const Row *rows;
+    const int32_t *root_counts;
+} Upcoming;
 
 #if defined(__GNUC__)
 #define HLDA_HAS_LANES 1
@@ -14,9 +24,24 @@ typedef int32_t Ints __attribute__((vector_size(16)));
 #define FLOATS(x) __builtin_convertvector(x, Floats)
 #define SPREAD(x) {x, x, x, x}
 
+static inline __attribute__((always_inline)) void hlda_fetch(Upcoming next, int32_t depth,
+                                                             int32_t i) {
+    enum { LEAD = 8 }; /* steps between fetching a term's rows and fetching their cells */
+    if (i < next.n_terms) {
+        __builtin_prefetch(next.rows + (size_t)next.terms[i] * depth + 1);
+        __builtin_prefetch(next.rows + (size_t)next.terms[i] * depth + depth - 1);
+        __builtin_prefetch(next.root_counts + next.terms[i]);
+    }
+    if ((uint32_t)(i - LEAD) >= (uint32_t)next.n_terms) return;
+    for (int32_t l = 1; l < depth; l++) {
+        const Row *row = next.rows + (size_t)next.terms[i - LEAD] * depth + l;
+        __builtin_prefetch(row->cells + (next.path[l] & row->size >> 31));
+    }
+}
+
 static inline __attribute__((always_inline)) void hlda_levels_in_lanes(
     int32_t depth, int32_t n_tokens, const int32_t *entry_of, const float *draws, uint8_t *levels,
-    const int32_t *before, int32_t *after, int32_t *totals, const float *priors) {
+    const int32_t *before, int32_t *after, int32_t *totals, const float *priors, Upcoming next) {
     static const Ints only[4] = {{-1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, -1, 0}, {0, 0, 0, -1}};
     const Ints lane = {0, 1, 2, 3};
     /* Or-ed into a bound, these make it NaN, which no draw passes. */
@@ -28,6 +53,7 @@ static inline __attribute__((always_inline)) void hlda_levels_in_lanes(
     for (int32_t l = 0; l < depth; l++) d[l] = totals[l];
     for (int32_t t = 0; t < n_tokens; t++) {
         Ints fresh, earlier = drawn, same = SPREAD(-(entry_of[t] == last_entry));
+        hlda_fetch(next, depth, t);
         last_entry = entry_of[t];
         memcpy(&fresh, before + 4 * (size_t)last_entry, 16);
         n = ((n & same) | (fresh & ~same)) + only[levels[t]];
