@@ -5,6 +5,7 @@ from scipy import sparse
 
 __test__: dict[str, str]
 
+def votes(counts: sparse.csr_array) -> sparse.csr_array: ...
 def evidence(first: np.ndarray, second: np.ndarray, n_first: float, n_second: float) -> float: ...
 
 @final

@@ -92,7 +92,9 @@ def first_priors(settings: Settings) -> Priors:
     gamma = np.array(settings.gamma or np.ones(depth - 1))
     if settings.level_prior == "gem":
         return Priors.gem(settings.gem_mean or 0.5, settings.gem_scale or 10.0, etas, gamma)
-    return Priors.dirichlet(np.array(settings.alpha or [FIRST_ALPHA[0], *FIRST_ALPHA[1:] * (depth - 1)]), etas, gamma)
+    return Priors.dirichlet(
+        np.array(settings.alpha or [FIRST_ALPHA[0], *FIRST_ALPHA[1:] * (depth - 1)]), etas, gamma
+    )
 
 
 def resample_priors(

@@ -80,7 +80,7 @@ def corpus():
 
 
 @pytest.mark.parametrize(
-    "branching", [(3, 3), (2, 2), (5, 2), (1, 4), (3, 5), 2, (3, 1, 3)], ids=str
+    "branching", [(3, 3), (2, 2), (4, 1), (1, 4), (3, 2), 2, (3, 1, 3)], ids=str
 )
 def test_branching_is_honoured(corpus, branching):
     wanted = [branching] * 2 if isinstance(branching, int) else branching
@@ -93,6 +93,29 @@ def test_asking_for_the_true_size_or_a_coarser_one_follows_the_true_tree(corpus)
     assert_recovers(corpus, branching=(3, 3))
     coarse = fit(corpus.counts, depth=2, branching=3).paths_
     assert nmi(corpus.paths[:, 1], coarse[:, 1]) >= 0.98
+
+
+def test_branching_past_what_the_data_holds_keeps_the_true_leaves_apart(corpus):
+    found = fit(corpus.counts, branching=(3, 5)).paths_
+    assert widths(found)[0] == 3
+    assert 9 <= widths(found)[1] <= 15
+    assert nmi(corpus.paths[:, 2], found[:, 2]) >= 0.9
+
+
+def test_documents_that_differ_in_one_repeated_word_are_told_apart():
+    paths = fit([["both", "cat"] * 20, ["both", "bond"] * 20] * 20).paths_
+    assert nmi([0, 1] * 20, paths[:, 1]) == pytest.approx(1)
+
+
+def test_unrelated_subjects_get_a_branch_each_and_share_their_words_with_their_only_leaf():
+    corpus = planted((4, 1), 300)
+    model = fit(corpus.counts)
+    assert widths(model.paths_) == [4, 4]
+    tree = model.tree_
+    topics = tree.counts.toarray() / tree.n_words[:, None]
+    np.testing.assert_allclose(topics[5:], topics[tree.parent[5:]])
+    np.testing.assert_allclose(tree.counts.sum(axis=0), corpus.counts.sum(axis=0))
+    assert str(tree).count("as above") == 4
 
 
 def test_branching_gives_way_when_there_are_too_few_documents():

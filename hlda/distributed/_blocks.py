@@ -25,7 +25,6 @@ class Summary:
 
     n_documents: int = 0
     n_terms: int = 0
-    n_entries: int = 0
     n_tokens: int = 0
     names: np.ndarray | None = None  # of a DataFrame's columns
 
@@ -78,7 +77,7 @@ def summarise(block: Any, index: int) -> Summary:
     counts, columns = read
     n_tokens = int(counts.data.sum(dtype=np.int64))
     n_documents, n_terms = counts.shape
-    return Summary(n_documents, n_terms, counts.nnz, n_tokens, columns.feature_names)
+    return Summary(n_documents, n_terms, n_tokens, columns.feature_names)
 
 
 def stack(indices: list[int], *blocks: Any) -> sparse.csr_array:
@@ -118,13 +117,12 @@ def summarise_all(summaries: list[Summary]) -> Summary:
                 f"Block {index} has {block.n_tokens:,} tokens; the limit is {POOL_TOKENS:,} a "
                 "block. Cut it into smaller blocks."
             )
-    n_documents, n_entries, n_tokens = (
-        sum(getattr(block, name) for block in summaries)
-        for name in ("n_documents", "n_entries", "n_tokens")
+    n_documents, n_tokens = (
+        sum(getattr(block, name) for block in summaries) for name in ("n_documents", "n_tokens")
     )
     if n_documents > MAX_DOCUMENTS:
         raise ValueError(f"There are {n_documents:,} documents; the limit is {MAX_DOCUMENTS:,}.")
-    return Summary(n_documents, first.n_terms, n_entries, n_tokens, first.names)
+    return Summary(n_documents, first.n_terms, n_tokens, first.names)
 
 
 def deal(summaries: list[Summary], n_workers: int) -> list[list[int]]:

@@ -35,7 +35,7 @@ class ClusterDocuments:
 
     def __init__(self, cluster: Cluster, priors: Priors, seed: int) -> None:
         corpus = cluster.corpus
-        self.n_documents, self.n_entries = corpus.n_documents, corpus.n_entries
+        self.n_documents, self.n_tokens = corpus.n_documents, corpus.n_tokens
         self._cluster, self._priors, self._seed = cluster, priors, seed
         # The kernels use ratios of counts, so past 32 bits they get other pools' counts scaled.
         is_large = corpus.n_tokens + 2 * POOL_TOKENS > MAX_TOKENS
@@ -51,7 +51,7 @@ class ClusterDocuments:
         place = np.argsort(stream(seed).exponential(size=share.shape) / share.clip(1e-12), axis=0)
         proposes = (place.argsort(axis=0) < PROPOSERS) & (share > 0)
         share = 2 ** np.log2(share.clip(1e-12)).round()  # a pool splits once for each charge
-        charges = DISCOUNT * np.vectorize(leaf_charge)(self.n_entries * share)
+        charges = DISCOUNT * np.vectorize(leaf_charge)(self.n_tokens * share)
         # Before the first split nothing says whether a pool holds a part of each subject, or all.
         charges[(share == 1) | (len(self._kept) == 0)] = charge
         return self._divide(proposes, charges, seed)[1]

@@ -8,7 +8,7 @@ from kernel_twins import canonical
 from scipy import sparse, stats
 from scipy.special import betaln
 
-from hlda._bisection import evidence
+from hlda._bisection import evidence, votes
 from hlda._leaves import Splitter
 
 TELLING = 0.05, 0.3, 0.9
@@ -23,8 +23,19 @@ def plain_evidence(first, second, n_first, n_second):
     return max(0, *words) + betaln(1 + n_first, 1 + n_second)
 
 
+def plain_votes(counts):
+    return np.maximum(1, np.log2(counts).astype(int) - 1)
+
+
+def test_votes_grow_as_the_log_of_a_count():
+    counts = np.array([1, 2, 7, 8, 15, 16, 1000, 2**31 - 1])
+    assert votes(canonical([counts])).data.tolist() == plain_votes(counts).tolist()
+
+
 def evidence_of_cut(counts, side):
-    holding = [(counts[np.flatnonzero(rows)] > 0).sum(axis=0) for rows in (side, ~side)]
+    cast = counts.copy()
+    cast.data = plain_votes(counts.data)
+    holding = [cast[np.flatnonzero(rows)].sum(axis=0) for rows in (side, ~side)]
     return plain_evidence(*holding, side.sum(), (~side).sum())
 
 
@@ -84,12 +95,10 @@ def test_one_class_gives_no_evidence(seed):
     assert Splitter(counts, seed).cut(np.arange(300))[1] < 0
 
 
-def test_repeating_a_word_is_no_evidence():
+def test_one_document_repeating_a_word_is_no_evidence():
     dense = np.ones((40, 10), int)
-    dense[:20, 0] = dense[20:, 1] = 500
-    side, found = Splitter(canonical(dense), 0).cut(np.arange(40), must=True)
-    assert agreement(side, np.arange(40) < 20) == 1
-    assert found < 0
+    dense[0, 0] = 500
+    assert Splitter(canonical(dense), 0).cut(np.arange(40), must=True)[1] < 8
 
 
 @pytest.mark.parametrize("must", [False, True])
