@@ -6,14 +6,6 @@ import numpy as np
 from scipy import sparse
 
 
-def levels(parent: np.ndarray) -> np.ndarray:
-    """Each topic's distance from the root."""
-    level = [0] * len(parent)
-    for topic, above in enumerate(parent.tolist()[1:], start=1):
-        level[topic] = level[above] + 1
-    return np.array(level, dtype=np.int32)
-
-
 def child_matrix(parent: np.ndarray) -> sparse.csr_array:
     """(topics, topics), with a one where the column is a child of the row."""
     n = len(parent)

@@ -1,4 +1,4 @@
-"""Checks on the arguments of the process, simulation and metric functions."""
+"""Checks on the arguments of public functions."""
 
 from __future__ import annotations
 

@@ -49,6 +49,8 @@ def _shattered(fitted: Fitted, settings: Settings) -> str | None:
     if n_tiny < _MIN_TINY_LEAVES or 2 * n_tiny < len(sizes):
         return None
     remedies = _remedies(settings, eta="raise eta", gamma="lower gamma")
+    if settings.method == "gibbs" and settings.eta is None:
+        remedies.insert(0, "fix eta at more than the sampled eta_")
     remedies.append("lower branching" if settings.branching else "ask for a size with branching")
     return (
         f"The tree has shattered: {n_tiny} of its {len(sizes)} leaves hold fewer than "
@@ -59,10 +61,11 @@ def _shattered(fitted: Fitted, settings: Settings) -> str | None:
 
 def _remedies(settings: Settings, eta: str, gamma: str) -> list[str]:
     """Changes to the settings that the user fixed, which are the likely cause."""
+    is_gibbs = settings.method == "gibbs"  # the priors hardly change the shape of a search
     candidates = {
-        eta: settings.eta is not None,
-        gamma: settings.gamma is not None,
-        "set method='auto'": settings.method != "auto",
-        "set init='auto'": settings.init != "auto",
+        eta: is_gibbs and settings.eta is not None,
+        gamma: is_gibbs and settings.gamma is not None,
+        "set method='auto'": is_gibbs,
+        "set init='auto'": settings.init != "auto" and settings.branching is None,
     }
     return [remedy for remedy, applies in candidates.items() if applies]

@@ -26,8 +26,7 @@ from hlda._input import (
 )
 from hlda._inspection import InspectableModel
 from hlda._parameters import check_parameters, draw_seed, warn_of_unused
-from hlda._record import Record
-from hlda._settings import Fitted, Settings
+from hlda._settings import Settings
 
 _PerLevel = str | float | Sequence[float]
 
@@ -43,23 +42,28 @@ class HierarchicalLDA(InspectableModel):
     depth : int, default=3
         Levels, the root included (L).
     branching : "auto", int or depth - 1 ints, default="auto"
-        Inferred from the data, or the children wanted a node, met as nearly as the data allows.
+        Inferred from the data, or the most children a node: those that the data does not
+        support are dropped. Under method="gibbs" it sets only the start.
     alpha : "auto", float or depth floats, default="auto"
         Dirichlet prior on a document's shares of words at each level (α). Like every prior, it
         is learned under "auto" and otherwise stays fixed.
     eta : "auto", float or depth floats, default="auto"
-        Dirichlet prior on a topic's terms (η). Smaller values give more, sharper topics.
+        Dirichlet prior on a topic's terms (η). Smaller values give sharper topics. Under
+        method="gibbs" they also give more topics, and it is best fixed: sampling it shatters
+        the tree.
     gamma : "auto", float or depth - 1 floats, default="auto"
-        Concentration of the nested process (γ). Larger values give more branches.
+        Concentration of the nested process (γ). Under method="gibbs", larger values give more
+        branches. The default search takes its size from the data or from `branching` instead.
     level_prior : {"dirichlet", "gem"}, default="dirichlet"
         "gem" is the stick-breaking prior over levels, truncated at `depth`.
     gem_mean, gem_scale : "auto" or float, default="auto"
         Under "gem", the mean share of the remaining words that a level takes (m), and how
         closely documents keep to it (π).
     method : {"auto", "gibbs"}, default="auto"
-        The best search there is, or exact collapsed Gibbs sampling alone.
+        A search for a good tree, or exact collapsed Gibbs sampling.
     init : {"auto", "prior"}, default="auto"
-        Start from a clustering of the data, or from a draw of the prior.
+        Start from a clustering of the data, or from a draw of the prior. A fixed `branching`
+        always starts from the data.
     max_iter : int, default=200
         Most sweeps in one call of `fit`.
     tol : float, default=1e-3
@@ -189,6 +193,9 @@ class HierarchicalLDA(InspectableModel):
         Existing topics keep their ids and labels. New topics are appended, so `transform` may
         gain columns, and text may add terms. On an unfitted model this is `fit`.
 
+        A fixed `branching` freezes the shape, so that documents only join existing topics. Set
+        it to "auto" to let the tree grow.
+
         Parameters
         ----------
         X, y, vocabulary : as in `fit`
@@ -236,13 +243,6 @@ class HierarchicalLDA(InspectableModel):
 
     def _settings(self) -> Settings:
         return check_parameters(self.get_params(deep=False))
-
-    def _publish(self, fitted: Fitted, history: Any = (), vocabulary: Any = None) -> None:
-        """Take a tree trained elsewhere. `history` has rows of (log joint, topics, seconds)."""
-        if vocabulary is not None:
-            vocabulary = check_vocabulary(vocabulary, fitted.counts.shape[1])
-        history = np.array(history, dtype=np.float64).reshape(-1, 3)
-        self._adopt(Record(fitted, Columns(vocabulary), history=history))
 
     def _fit(self, X: Any, vocabulary: Any) -> sparse.csr_array:
         settings, parameters = self._settings(), self.get_params(deep=False)

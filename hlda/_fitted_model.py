@@ -15,6 +15,7 @@ from hlda._counts import MAX_DOCUMENTS, as_counts, require_tokens
 from hlda._generate import draw_documents
 from hlda._inference import Inference, Predictor
 from hlda._input import as_text, count_known_terms, materialise
+from hlda._layout import paths_to
 from hlda._parameters import count_threads, draw_seed
 from hlda._record import Record
 from hlda._settings import MAX_DOCUMENT_TOKENS, MAX_TOKENS, Fitted
@@ -171,7 +172,8 @@ class FittedModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             return weights / weights.sum()
 
         lengths, priors = np.full(n_samples, length), fitted.priors
-        return draw_documents(probabilities, paths, priors.stop, priors.go, lengths, rng), paths
+        counts, _ = draw_documents(probabilities, paths, priors.stop, priors.go, lengths, rng)
+        return counts, paths
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The names of the columns of `transform`: ``topic_0``, ``topic_1`` and so on."""
@@ -242,8 +244,4 @@ class FittedModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         return matrix if self.sparse_output else matrix.toarray()
 
     def _paths_to(self, leaves: np.ndarray) -> np.ndarray:
-        paths = np.empty((len(leaves), self.tree_.depth), dtype=np.int32)
-        paths[:, -1] = leaves
-        for level in range(self.tree_.depth - 1, 0, -1):
-            paths[:, level - 1] = self.tree_.parent[paths[:, level]]
-        return paths
+        return paths_to(leaves, self.tree_.parent, self.tree_.depth)

@@ -19,24 +19,13 @@ def draw_documents(
     go: np.ndarray,
     lengths: np.ndarray | int,
     rng: np.random.Generator,
-) -> sparse.csr_array:
-    """Draw a (documents, terms) count matrix along `paths`, with level sticks Beta(stop, go).
-
-    `topics(k)` gives topic k's (terms,) probabilities. It is called once for each topic on the
-    paths, so no (topics, terms) array need exist.
-    """
-    return draw_assigned_words(topics, paths, stop, go, lengths, rng)[0]
-
-
-def draw_assigned_words(
-    topics: Callable[[int], np.ndarray],
-    paths: np.ndarray,
-    stop: np.ndarray,
-    go: np.ndarray,
-    lengths: np.ndarray | int,
-    rng: np.random.Generator,
 ) -> tuple[sparse.csr_array, sparse.csr_array]:
-    """As `draw_documents`, with the (topics, terms) counts of the words each topic gave."""
+    """Draw words along `paths`, with level sticks Beta(stop, go).
+
+    Returns their (documents, terms) counts, and the (topics, terms) counts that each topic gave.
+    `topics(k)` gives topic k's (terms,) probabilities. It is called once for each topic on the
+    paths, so no dense (topics, terms) array need exist.
+    """
     lengths = check_lengths(lengths, len(paths))
     # A run is one document's words at one level; runs lie end to end in `tokens`.
     run_sizes = _split_over_levels(lengths, stop, go, rng).ravel()

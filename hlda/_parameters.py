@@ -55,8 +55,8 @@ def warn_of_unused(given: Mapping[str, Any]) -> None:
     """Warn of values, already checked, that the other parameters leave without effect."""
     names = ["alpha"] if given["level_prior"] == "gem" else ["gem_mean", "gem_scale"]
     unused = dict.fromkeys(names, f"level_prior={given['level_prior']!r}")
-    if given["method"] == "gibbs" and given["init"] == "prior":
-        unused["branching"] = "method='gibbs' and init='prior'"
+    if not _is_auto(given["branching"]):
+        unused["init"] = "a fixed branching"
     for name, reason in unused.items():
         if not _is_auto(given[name]):
             warnings.warn(f"{name} has no effect with {reason}.", UserWarning, stacklevel=4)

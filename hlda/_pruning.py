@@ -7,7 +7,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from hlda._ancestry import levels, subtree_matrix
+from hlda._ancestry import subtree_matrix
+from hlda._layout import levels_of
 from hlda._outline import check_count
 from hlda._settings import Fitted
 
@@ -21,7 +22,7 @@ def prune(
 
     Returns the smaller tree and, for each old topic, the id of the topic that now holds it.
     """
-    level = levels(fitted.parent)
+    level = levels_of(fitted.parent)
     kept = survivors(fitted, min_documents, max_leaves)
     new_id = (np.cumsum(kept) - 1)[_hosts(fitted, level, kept)].astype(np.int32)
 
@@ -54,7 +55,7 @@ def survivors(fitted: Fitted, min_documents: int | None, max_leaves: int | None)
     if max_leaves is not None:
         check_count("max_leaves", max_leaves, minimum=1)
 
-    level = levels(fitted.parent)
+    level = levels_of(fitted.parent)
     min_documents, max_leaves = min_documents or 0, max_leaves or len(level)
     by_size = np.argsort(-fitted.n_documents, kind="stable")  # parents come before children
     is_largest = np.zeros(len(level), dtype=bool)

@@ -13,7 +13,8 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from hlda import _exports, _tree_checks
-from hlda._ancestry import child_matrix, levels, row_of, subtree_matrix
+from hlda._ancestry import child_matrix, row_of, subtree_matrix
+from hlda._layout import levels_of
 from hlda._outline import check_count
 from hlda._tree_checks import frozen
 
@@ -83,7 +84,7 @@ class TopicTree:
     ) -> None:
         self.parent = _tree_checks.parents(parent)
         self.n_topics = len(self.parent)
-        self.level = frozen(levels(self.parent))
+        self.level = frozen(levels_of(self.parent))
         self.depth = int(self.level.max()) + 1
         self.leaves = frozen(np.setdiff1d(np.arange(self.n_topics), self.parent))
         self.counts = _tree_checks.counts(counts, self.n_topics)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from hlda._arguments import check_integer, check_positive
-from hlda._generate import check_lengths, draw_assigned_words
+from hlda._generate import check_lengths, draw_documents
 from hlda._priors import Priors
 from hlda._settings import MAX_DEPTH, MAX_TERMS
 from hlda._topic_tree import TopicTree
@@ -142,7 +142,7 @@ def make_corpus(
         topic = _given_topics(topics, n_given, n_terms)
     # Ids rise along a path, so this puts a short path's leaf in place of its padding.
     sources = np.maximum.accumulate(np.where(paths < n_given, paths, 0), axis=1)
-    counts, assigned = draw_assigned_words(topic, sources, priors.stop, priors.go, lengths, rng)
+    counts, assigned = draw_documents(topic, sources, priors.stop, priors.go, lengths, rng)
     assigned.resize(len(parents), counts.shape[1])
     sizes = np.bincount(paths.ravel(), minlength=len(parents))
     return Corpus(counts, paths, TopicTree(parents, assigned, sizes, priors.eta, paths=paths))

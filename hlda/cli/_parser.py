@@ -48,7 +48,7 @@ def _fit(parser: argparse.ArgumentParser) -> None:
     add("--branching", type=_each(int), metavar="N,N", help="children a node (default: inferred)")
     add("--alpha", type=_each(float), metavar="X", help="prior on level shares (default: learned)")
     add("--eta", type=_each(float), metavar="X", help="prior on a topic's terms (default: learned)")
-    add("--gamma", type=_each(float), metavar="X", help="rate of new branches (default: learned)")
+    add("--gamma", type=_each(float), metavar="X", help="prior on new branches (default: learned)")
     add("--level-prior", choices=("dirichlet", "gem"), help="(default: dirichlet)")
     add("--gem-mean", type=float, metavar="X", help="share of the remaining words a level takes")
     add("--gem-scale", type=float, metavar="X", help="how closely documents keep to that share")

@@ -1,5 +1,6 @@
 """Parameters are checked and honoured, and a poor result is warned of."""
 
+import re
 import warnings
 
 import numpy as np
@@ -54,10 +55,19 @@ def test_under_gem_alpha_is_the_scale_times_the_expected_shares(counts, quick):
     assert_allclose(model.alpha_, [4, 2, 2])
 
 
-@pytest.mark.parametrize("changes", [{"alpha": 1, "level_prior": "gem"}, {"gem_mean": 0.3}])
+@pytest.mark.parametrize(
+    "changes",
+    [{"alpha": 1, "level_prior": "gem"}, {"gem_mean": 0.3}, {"init": "prior", "branching": 2}],
+)
 def test_a_value_without_effect_is_warned_of(quick, changes):
     with pytest.warns(UserWarning, match=f"{next(iter(changes))} has no effect"):
         quick(**changes).fit([[1, 2]])
+
+
+@pytest.mark.filterwarnings("ignore:init has no effect")
+def test_branching_decides_the_start_whatever_init_says(counts, quick, assert_same_fit):
+    settings = {"method": "gibbs", "branching": 2}
+    assert_same_fit(quick(init="prior", **settings).fit(counts), quick(**settings).fit(counts))
 
 
 def test_the_tree_does_not_depend_on_n_jobs(counts, quick, assert_same_fit):
@@ -101,3 +111,16 @@ def test_a_collapsed_tree_names_the_setting_to_change(counts, quick):
 def test_a_shattered_tree_names_the_setting_to_change(counts, quick):
     with pytest.warns(TreeShapeWarning, match="shattered.*lower gamma"):
         quick(method="gibbs", init="prior", gamma=1e5, eta=100).fit(counts)
+
+
+def test_a_tree_shattered_under_a_sampled_eta_says_to_fix_it(counts, quick):
+    with pytest.warns(TreeShapeWarning, match="shattered.*fix eta"):
+        quick(method="gibbs", init="prior", gamma=1e6).fit(counts)
+
+
+def test_the_search_is_not_told_to_change_priors_that_leave_its_shape_alone(quick):
+    one_subject, unrelated = np.ones((40, 5), int), 50 * np.eye(40, dtype=int)
+    for shape, counts, branching in ("collapsed", one_subject, "auto"), ("shattered", unrelated, 40):
+        with pytest.warns(TreeShapeWarning, match=f"{shape}.*branching") as caught:
+            quick(depth=2, branching=branching, eta=0.1, gamma=1).fit(counts)
+        assert not re.search(r"\b(eta|gamma)\b", str(caught[0].message))
