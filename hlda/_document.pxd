@@ -1,15 +1,24 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from hlda._tree cimport MAX_DEPTH, Change, Row, Tree
+from hlda._vector cimport Kernels, Upcoming
 
 
-cdef extern from "_levels.h" nogil:
-    ctypedef struct Upcoming:
-        const int32_t* terms
-        int32_t n_terms
-        const int32_t* path
+cdef extern from "_gather.h" nogil:
+    ctypedef struct Gathered:
         const Row* rows
-        const int32_t* root_counts
+        int32_t* root_counts
+        int32_t** origins
+        int64_t* elsewhere
+        int64_t n_elsewhere
+
+    void gather_counts "hlda_gather"(
+        Gathered* state, const int32_t* terms, int64_t n, const int32_t* path, int32_t* copy,
+        int64_t depth,
+    )
+    void scatter_counts "hlda_scatter"(
+        const Gathered* state, const int32_t* terms, int64_t n, const int32_t* copy, int64_t depth
+    )
 
 
 cdef struct Hyper:
@@ -41,6 +50,7 @@ cdef class Document:
     cdef Assignments corpus
     cdef Tree tree
     cdef object buffers
+    cdef const Kernels* kernels
     cdef Hyper hyper
     cdef int32_t n_entries, n_tokens  # an entry is a distinct term
     cdef const int32_t* terms
@@ -54,14 +64,10 @@ cdef class Document:
     cdef public bint plain
     # (entries, stride): the path's counts of each term, this document's included, as they stand
     # in the tree and after the level step.
-    cdef int64_t stride, room
+    cdef int64_t stride
     cdef int32_t* before
     cdef int32_t* after
-    # (depth, room): each entry's cell in a dense row, or `nowhere`; and the entries without one.
-    cdef int32_t** cells
-    cdef int32_t* elsewhere
-    cdef int32_t n_elsewhere[MAX_DEPTH]
-    cdef int32_t nowhere
+    cdef Gathered gathered
     cdef int32_t totals_before[MAX_DEPTH]
 
     cdef void load(self, int64_t document) noexcept nogil

@@ -7,8 +7,9 @@ adds the changes to the tree at once, and threads hold theirs until the batch en
 cimport cython
 from libc.string cimport memcpy, memset
 
-from hlda._maths cimport draw_index, next_bits, prefetch, unit_float
-from hlda._tree cimport DENSE, DOCUMENTS, WORDS, Row, count_in
+from hlda._maths cimport draw_index, skip
+from hlda._tree cimport DOCUMENTS, WORDS
+from hlda._vector cimport HLDA_HAS_LANES, chosen_kernels
 
 import numpy as np
 
@@ -64,15 +65,6 @@ cdef class Assignments:
             for document in range(self.path.shape[0]):
                 for token in range(self.token_start[document], self.token_start[document + 1]):
                     self.level_total[document, self.level[token]] += 1
-
-
-cdef extern from "_levels.h" nogil:
-    const bint HLDA_HAS_LANES
-    void levels_in_lanes "hlda_levels_in_lanes"(
-        int32_t depth, int32_t n_tokens, const int32_t* entry_of, const float* draws,
-        uint8_t* levels, const int32_t* before, int32_t* after, int32_t* totals,
-        const float* priors, Upcoming upcoming,
-    )
 
 
 cdef void dirichlet_levels(Document document, const float* mass) noexcept nogil:
@@ -143,14 +135,18 @@ cdef class Document:
         if not corpus.depth == tree.depth == self.hyper.depth:
             raise ValueError("The paths, the tree and the priors differ in depth.")
         self.stride = (tree.depth + 3) & ~3
-        self.room = corpus.widest + 1
+        self.kernels = chosen_kernels()
+        n_cells = (corpus.widest + 1) * self.stride
         cdef int32_t[::1] entry_of = np.empty(corpus.longest + 1, np.int32)
         cdef float[::1] draws = np.empty(corpus.longest + 1, np.float32)
-        cdef int32_t[:, ::1] tables = np.zeros((3, self.room * self.stride), np.int32)
-        cdef size_t[::1] cells = np.empty(self.room * tree.depth, np.uintp)
-        self.buffers = entry_of, draws, tables, cells
-        self.entry_of, self.draws, self.cells = &entry_of[0], &draws[0], <int32_t**>&cells[0]
-        self.before, self.after, self.elsewhere = &tables[0, 0], &tables[1, 0], &tables[2, 0]
+        cdef int32_t[:, ::1] tables = np.zeros((2, n_cells), np.int32)
+        cdef size_t[::1] origins = np.empty(n_cells, np.uintp)
+        cdef int64_t[::1] elsewhere = np.empty(n_cells, np.int64)
+        self.buffers = entry_of, draws, tables, origins, elsewhere
+        self.entry_of, self.draws = &entry_of[0], &draws[0]
+        self.before, self.after = &tables[0, 0], &tables[1, 0]
+        self.gathered.rows, self.gathered.root_counts = tree.rows, tree.root_counts
+        self.gathered.origins, self.gathered.elsewhere = <int32_t**>&origins[0], &elsewhere[0]
 
     cdef void load(self, int64_t document) noexcept nogil:
         cdef int64_t first_entry = self.corpus.entry_start[document]
@@ -185,42 +181,11 @@ cdef class Document:
             entry_of[i] = at
 
     cdef void gather(self) noexcept nogil:
-        # Dense rows are read first, with no branch, while the sparse ones are on their way.
-        cdef int64_t i, depth = self.hyper.depth, stride = self.stride, n = self.n_entries
-        cdef int32_t level, slot, n_elsewhere
-        cdef size_t dense
-        cdef const Row* rows
-        cdef const Row* row
-        cdef const int32_t* terms = self.terms
-        cdef const int32_t* root = self.tree.root_counts
-        cdef int32_t* before = self.before
-        cdef int32_t* elsewhere
-        cdef int32_t** cells
-        for i in range(n):
-            before[i * stride] = root[terms[i]]
-            prefetch(self.tree.rows + terms[i] * depth + 1)
-        for level in range(1, depth):
-            rows, slot, n_elsewhere = self.tree.rows + level, self.path[level], 0
-            cells, elsewhere = self.cells + level * self.room, self.elsewhere + level * self.room
-            for i in range(n):
-                row = rows + terms[i] * depth
-                dense = -<size_t>((row.size == DENSE) & (slot < row.capacity))
-                prefetch(row.cells + (slot & dense))
-                cells[i] = <int32_t*>(
-                    <size_t>(row.cells + slot) & dense | <size_t>&self.nowhere & ~dense
-                )
-                elsewhere[n_elsewhere] = <int32_t>i
-                n_elsewhere += 1 + <int32_t>dense
-            self.n_elsewhere[level] = n_elsewhere
-        for level in range(1, depth):
-            rows, slot = self.tree.rows + level, self.path[level]
-            cells, elsewhere = self.cells + level * self.room, self.elsewhere + level * self.room
-            for i in range(n):
-                before[i * stride + level] = cells[i][0]
-            for i in range(self.n_elsewhere[level]):
-                before[elsewhere[i] * stride + level] = count_in(
-                    rows + terms[elsewhere[i]] * depth, slot
-                )
+        cdef int32_t depth = self.hyper.depth
+        if depth == 3:
+            gather_counts(&self.gathered, self.terms, self.n_entries, self.path, self.before, 3)
+        else:
+            gather_counts(&self.gathered, self.terms, self.n_entries, self.path, self.before, depth)
         memcpy(self.totals_before, self.totals, depth * sizeof(int32_t))
 
     cdef void count_own(self, int32_t sign) noexcept nogil:
@@ -252,28 +217,20 @@ cdef class Document:
         # Needs `gather` first, on a path that the tree knows the document is on.
         cdef float mass[MAX_DEPTH]
         cdef float[12] lanes = [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1]  # α, η and mass
-        cdef int32_t level, token, depth = self.hyper.depth
-        cdef uint64_t bits, source = stream[0]
-        cdef float* draws = self.draws
+        cdef int32_t level, depth = self.hyper.depth, n_pairs = (self.n_tokens + 1) // 2
         for level in range(depth):
             mass[level] = (
                 self.tree.levels[level].nodes[self.path[level]].n_words - self.totals[level]
                 + self.tree.n_terms * self.hyper.eta[level]
             )
-        for token in range(0, self.n_tokens, 2):
-            bits = next_bits(&source)
-            draws[token], draws[token + 1] = unit_float(bits), unit_float(bits << 32)
-        stream[0] = source
+        self.kernels.fill_uniform(self.draws, n_pairs, stream[0])
+        skip(stream, n_pairs)
         if self.hyper.is_dirichlet and HLDA_HAS_LANES and 2 <= depth <= 4 and not self.plain:
             for level in range(depth):
                 lanes[level], lanes[4 + level] = self.hyper.alpha[level], self.hyper.eta[level]
                 lanes[8 + level] = mass[level]
-            if depth == 3:  # a constant depth unrolls the sums
-                levels_in_lanes(3, self.n_tokens, self.entry_of, draws, self.levels, self.before,
-                                self.after, self.totals, lanes, self.upcoming)
-            else:
-                levels_in_lanes(depth, self.n_tokens, self.entry_of, draws, self.levels,
-                                self.before, self.after, self.totals, lanes, self.upcoming)
+            self.kernels.draw_levels(depth, self.n_tokens, self.entry_of, self.draws, self.levels,
+                                     self.before, self.after, self.totals, lanes, self.upcoming)
             return
         memcpy(self.after, self.before, self.n_entries * self.stride * sizeof(int32_t))
         if self.hyper.is_dirichlet:
@@ -300,23 +257,20 @@ cdef class Document:
 
     cdef int write_back(self, Change* changes) except -1 nogil:
         # As adding `report` to the tree, but dense cells are written in place.
-        cdef int64_t i, k, n = 0, stride = self.stride, n_entries = self.n_entries
-        cdef int32_t level, delta
-        cdef const int32_t* after = self.after
-        cdef const int32_t* terms = self.terms
-        cdef int32_t* root = self.tree.root_counts
-        cdef int32_t** cells
-        for i in range(n_entries):
-            root[terms[i]] = after[i * stride]
-        for level in range(self.hyper.depth):
-            cells = self.cells + level * self.room
-            for i in range(n_entries if level else 0):
-                cells[i][0] = after[i * stride + level]
-            for k in range(self.n_elsewhere[level]):
-                i = self.elsewhere[level * self.room + k]
-                delta = after[i * stride + level] - self.before[i * stride + level]
-                changes[n] = Change(terms[i], level, self.path[level], delta)
-                n += delta != 0
+        cdef int64_t k, n = 0
+        cdef uint64_t cell
+        cdef int32_t entry, level, delta, depth = self.hyper.depth
+        if depth == 3:
+            scatter_counts(&self.gathered, self.terms, self.n_entries, self.after, 3)
+        else:
+            scatter_counts(&self.gathered, self.terms, self.n_entries, self.after, depth)
+        for k in range(self.gathered.n_elsewhere):
+            cell = self.gathered.elsewhere[k]
+            entry = <int32_t>(cell >> 2 if self.stride == 4 else cell // self.stride)
+            level, delta = cell - entry * self.stride, self.after[cell] - self.before[cell]
+            changes[n] = Change(self.terms[entry], level, self.path[level], delta)
+            n += delta != 0
+        for level in range(depth):
             delta = self.totals[level] - self.totals_before[level]
             changes[n] = Change(WORDS, level, self.path[level], delta)
             n += 1

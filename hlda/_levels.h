@@ -4,9 +4,10 @@
    counts. So a token's weights are worked out early for both fates of the last token at each
    level, and the draw only has to pick between them. The bits are those of the plain loop in
    _document.pyx, which serves other depths and other compilers. */
-#include <stdint.h>
-#include <string.h>
+#ifndef HLDA_LEVELS_H
+#define HLDA_LEVELS_H
 #include "_rows.h"
+#include "_scalar.h"
 
 /* The next document. The draws leave the memory idle, so its counts are fetched meanwhile. */
 typedef struct {
@@ -24,8 +25,7 @@ typedef int32_t Ints __attribute__((vector_size(16)));
 #define FLOATS(x) __builtin_convertvector(x, Floats)
 #define SPREAD(x) {x, x, x, x}
 
-static inline __attribute__((always_inline)) void hlda_fetch(Upcoming next, int32_t depth,
-                                                             int32_t i) {
+HLDA_INLINE void hlda_fetch(Upcoming next, int32_t depth, int32_t i) {
     enum { LEAD = 8 }; /* steps between fetching a term's rows and fetching their cells */
     if (i < next.n_terms) {
         __builtin_prefetch(next.rows + (size_t)next.terms[i] * depth + 1);
@@ -39,7 +39,7 @@ static inline __attribute__((always_inline)) void hlda_fetch(Upcoming next, int3
     }
 }
 
-static inline __attribute__((always_inline)) void hlda_levels_in_lanes(
+HLDA_INLINE void hlda_levels_in_lanes(
     int32_t depth, int32_t n_tokens, const int32_t *entry_of, const float *draws, uint8_t *levels,
     const int32_t *before, int32_t *after, int32_t *totals, const float *priors, Upcoming next) {
     static const Ints only[4] = {{-1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, -1, 0}, {0, 0, 0, -1}};
@@ -86,4 +86,5 @@ static inline __attribute__((always_inline)) void hlda_levels_in_lanes(
 #else
 #define HLDA_HAS_LANES 0
 #define hlda_levels_in_lanes(...) ((void)0)
+#endif
 #endif

@@ -18,6 +18,10 @@ cdef inline uint64_t next_bits(uint64_t* stream) noexcept nogil:
     return bits ^ (bits >> 31)
 
 
+cdef inline void skip(uint64_t* stream, uint64_t n_outputs) noexcept nogil:
+    stream[0] += n_outputs * 0x9E3779B97F4A7C15ULL
+
+
 cdef inline uint64_t stream_of(uint64_t seed, uint64_t document) noexcept nogil:
     # A stream belongs to a document, not to a thread.
     cdef uint64_t stream = next_bits(&seed) + document

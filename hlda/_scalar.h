@@ -6,7 +6,9 @@
 
 #if defined(__GNUC__)
 #define hlda_prefetch(address) __builtin_prefetch(address)
+#define HLDA_INLINE static inline __attribute__((always_inline))
 #else
+#define HLDA_INLINE static inline
 #define hlda_prefetch(address) ((void)0)
 #endif
 

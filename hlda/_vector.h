@@ -1,6 +1,7 @@
 /* Compiles the vector loops for each instruction set, and says which this CPU can run. */
 #include <math.h>
 #include <stddef.h>
+#include "_levels.h"
 #include "_rows.h"
 #include "_scalar.h"
 
@@ -20,6 +21,9 @@ typedef struct {
 
 typedef struct {
     void (*multiply)(const Words *, float *, int32_t *, int32_t);
+    void (*draw_levels)(int32_t, int32_t, const int32_t *, const float *, uint8_t *,
+                        const int32_t *, int32_t *, int32_t *, const float *, Upcoming);
+    void (*fill_uniform)(float *, int32_t, uint64_t);
     void (*add_scaled)(float *, const float *, float, int32_t);
     double (*explain)(const float *const *, const float *, int32_t, int32_t, const float *,
                       double *, int);
@@ -45,10 +49,20 @@ typedef struct {
 #include "_vector_loops.h"
 #undef NAME
 #undef TARGET
+#define NAME(name) avx512_##name
+#define TARGET __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw")))
+#include "_vector_loops.h"
+#undef NAME
+#undef TARGET
+static inline const Kernels *hlda_avx512(void) {
+    return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512bw") ? &avx512_kernels : NULL;
+}
 static inline const Kernels *hlda_avx2(void) {
     return __builtin_cpu_supports("avx2") ? &avx2_kernels : NULL;
 }
 #else
+static inline const Kernels *hlda_avx512(void) { return NULL; }
 static inline const Kernels *hlda_avx2(void) { return NULL; }
 #endif
 

@@ -1,9 +1,18 @@
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from hlda._tree cimport Row
 
 
 cdef extern from "_vector.h" nogil:
+    const bint HLDA_HAS_LANES
+
+    ctypedef struct Upcoming:
+        const int32_t* terms
+        int32_t n_terms
+        const int32_t* path
+        const Row* rows
+        const int32_t* root_counts
+
     ctypedef struct Words:
         const int32_t* entries
         int32_t n
@@ -18,11 +27,17 @@ cdef extern from "_vector.h" nogil:
 
     ctypedef struct Kernels:
         void (*multiply)(const Words*, float*, int32_t*, int32_t) noexcept nogil
+        void (*draw_levels)(
+            int32_t, int32_t, const int32_t*, const float*, uint8_t*, const int32_t*, int32_t*,
+            int32_t*, const float*, Upcoming,
+        ) noexcept nogil
+        void (*fill_uniform)(float*, int32_t, uint64_t) noexcept nogil
         void (*add_scaled)(float*, const float*, float, int32_t) noexcept nogil
         double (*explain)(
             const float**, const float*, int32_t, int32_t, const float*, double*, int
         ) noexcept nogil
 
+    const Kernels* hlda_avx512()
     const Kernels* hlda_avx2()
     const Kernels* hlda_portable()
 

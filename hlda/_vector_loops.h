@@ -26,7 +26,12 @@ TARGET static void NAME(multiply)(const Words *source, float *RESTRICT product,
             }
             if (row.size < 0) {
                 size_t size = (size_t)(row.capacity < width ? row.capacity : width);
-                for (size_t k = 0; k < size; k += 8) {
+                size_t k = 0;
+                for (; k + 16 <= size; k += 16) {
+                    ROLLED for (size_t j = 0; j < 16; j++)
+                        product[k + j] *= 1.0f + (float)cells[k + j] * scale;
+                }
+                if (k < size) {
                     ROLLED for (size_t j = 0; j < 8; j++)
                         product[k + j] *= 1.0f + (float)cells[k + j] * scale;
                 }
@@ -50,6 +55,28 @@ TARGET static void NAME(multiply)(const Words *source, float *RESTRICT product,
     }
     product[words.own_slot] = (float)(2 * frexp(own, &power));
     exponent[words.own_slot] = own_exponent + power - 1;
+}
+
+TARGET static void NAME(draw_levels)(int32_t depth, int32_t n, const int32_t *entry_of,
+                                     const float *draws, uint8_t *levels, const int32_t *before,
+                                     int32_t *after, int32_t *totals, const float *priors,
+                                     Upcoming next) {
+    if (depth == 3) /* a constant depth unrolls the sums */
+        hlda_levels_in_lanes(3, n, entry_of, draws, levels, before, after, totals, priors, next);
+    else
+        hlda_levels_in_lanes(depth, n, entry_of, draws, levels, before, after, totals, priors, next);
+}
+
+/* Two draws from each of the next outputs of SplitMix64, whose state is only a counter. */
+TARGET static void NAME(fill_uniform)(float *RESTRICT draws, int32_t n_pairs, uint64_t stream) {
+    for (size_t i = 0; i < (size_t)n_pairs; i++) {
+        uint64_t bits = stream += 0x9E3779B97F4A7C15ULL;
+        bits = (bits ^ (bits >> 30)) * 0xBF58476D1CE4E5B9ULL;
+        bits = (bits ^ (bits >> 27)) * 0x94D049BB133111EBULL;
+        bits ^= bits >> 31;
+        draws[2 * i] = (float)(int32_t)(bits >> 40) * (1.0f / 16777216);
+        draws[2 * i + 1] = (float)(int32_t)((uint32_t)bits >> 8) * (1.0f / 16777216);
+    }
 }
 
 TARGET static void NAME(add_scaled)(float *RESTRICT sum, const float *RESTRICT row, float scale,
@@ -91,4 +118,5 @@ TARGET static double NAME(explain)(const float *const *topics, const float *weig
     return log_likelihood;
 }
 
-static const Kernels NAME(kernels) = {NAME(multiply), NAME(add_scaled), NAME(explain)};
+static const Kernels NAME(kernels) = {NAME(multiply), NAME(draw_levels), NAME(fill_uniform),
+                                      NAME(add_scaled), NAME(explain)};

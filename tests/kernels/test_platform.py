@@ -14,16 +14,17 @@ from hlda._shard import ranker_for
 from hlda.simulate import balanced_tree, make_corpus
 
 
-@pytest.fixture
-def on_each_kernel(monkeypatch):
-    monkeypatch.delenv("HLDA_KERNEL", raising=False)
-    fastest = vector_kernel()
-    if fastest == "portable":
-        pytest.skip("this CPU runs only the portable kernels")
+@pytest.fixture(params=["avx2", "avx512"])
+def on_each_kernel(request, monkeypatch):
+    monkeypatch.setenv("HLDA_KERNEL", request.param)
+    try:
+        vector_kernel()
+    except ValueError:
+        pytest.skip(f"this CPU does not run {request.param}")
 
     def compare(compute):
         results = []
-        for name in fastest, "portable":
+        for name in request.param, "portable":
             monkeypatch.setenv("HLDA_KERNEL", name)
             assert vector_kernel() == name
             results.append(compute())
