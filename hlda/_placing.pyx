@@ -45,7 +45,8 @@ cdef class Placer:
     cdef int64_t n_tokens
 
     def __init__(self, model):
-        self.ranker, self.hyper, self.kernels = model.ranker, hyper_of(model.priors), chosen_kernels()
+        self.ranker, self.hyper = model.ranker, hyper_of(model.priors)
+        self.kernels = chosen_kernels()
         self.start, self.node, self.count = model.start, model.node, model.count
         self.scale, self.floor, self.n_terms = model.scale, model.floor, model.n_terms
         self.leaves, self.leaf_paths = model.leaves, model.leaf_paths
