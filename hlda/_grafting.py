@@ -15,6 +15,7 @@ from hlda._settings import Fitted
 from hlda._threads import Map
 
 N_HOSTS = 2  # the closest old leaves that a piece is weighed against
+SMALLEST_HOST = 3
 TRIAL_SIZE = 8  # the most documents in a trial leaf,
 MOST_TRIALS = 250  # unless that would cut the batch into more parts than about this
 CROWDED = 1 / 200  # a leaf with a smaller share of the documents gets no trial siblings
@@ -83,7 +84,9 @@ def _propose_leaves(
 
     both = _stacked(known, pieces)
     closeness = centred(both.similarity(run), both.sizes)[n_old:, :n_old]
-    hosts = np.argsort(-closeness, axis=1, kind="stable")[:, :N_HOSTS]
+    # A leaf of a document or two is too little evidence against anything, so it would host all.
+    is_slight = known.sizes < np.minimum(SMALLEST_HOST, pieces.sizes)[:, None]
+    hosts = np.lexsort((-closeness, is_slight))[:, :N_HOSTS]
     pairs = [(host, n_old + row) for row in range(len(hosts)) for host in hosts[row]]
     found = np.reshape(run(partial(pair_evidence, both), pairs), hosts.shape)
     apart = np.flatnonzero(found.min(axis=1) > charge)

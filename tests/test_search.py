@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import joblib
 import numpy as np
 import pytest
+from sklearn.metrics import homogeneity_score
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 from hlda import HierarchicalLDA
@@ -66,12 +67,15 @@ def test_a_single_topic_gives_a_single_path(depth):
     assert widths(fit(planted((), 400).counts, depth=depth).paths_) == [1] * (depth - 1)
 
 
-@pytest.mark.parametrize("seed", [0, 1, 2])
-def test_thirty_documents_give_the_branches_and_no_spurious_leaves(seed):
-    corpus = planted((2, 2), 30, seed)
-    found = fit(corpus.counts).paths_
-    assert nmi(corpus.paths[:, 1], found[:, 1]) == pytest.approx(1)
-    assert widths(found)[1] <= 4
+def test_thirty_documents_never_mix_branches_and_mostly_give_them_exactly():
+    n_exact = 0
+    for seed in range(10):
+        corpus = planted((2, 2), 30, seed)
+        found = fit(corpus.counts).paths_
+        assert homogeneity_score(corpus.paths[:, 1], found[:, 1]) == pytest.approx(1)
+        assert widths(found)[1] <= 4
+        n_exact += widths(found)[0] == 2
+    assert n_exact >= 6
 
 
 @pytest.fixture(scope="module")

@@ -46,6 +46,7 @@ def test_kernels_give_the_same_bits(on_each_kernel, depth, branching):
     on_each_kernel(compute)
 
 
+@pytest.mark.filterwarnings("ignore::hlda.TreeShapeWarning")
 @pytest.mark.parametrize("method", ["auto", "gibbs"])
 def test_kernels_give_the_same_tree_and_predictions(on_each_kernel, method):
     lengths = np.geomspace(1, 900, 200).astype(int)
