@@ -2,7 +2,7 @@
 
 cimport cython
 
-from hlda._maths cimport fast_log
+from hlda._maths cimport fast_log, prefetch
 from hlda._vector cimport chosen_kernels
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from hlda._layout import levels_of
 
 cdef int32_t DENSE_AT = 10
+cdef int32_t AHEAD = 4  # terms; a large tree's gains are far from the cache
 
 
 @cython.final
@@ -74,6 +75,13 @@ cdef class Ranker:
         for i in range(self.n_nodes):
             scores[i] = self.log_branching[i]
         for i in range(n):
+            prefetch(&self.start[terms[i]])
+        for i in range(n):
+            if i + AHEAD < n:
+                first, last = self.start[terms[i + AHEAD]], self.start[terms[i + AHEAD] + 1]
+                for at in range(first, min(last, first + 128), 16):
+                    prefetch(gain + at)
+                    prefetch(gain + at if last - first == self.n_nodes else <float*>node + at)
             first, last, weight = self.start[terms[i]], self.start[terms[i] + 1], repeats[i]
             if last - first == self.n_nodes:
                 self.kernels.add_scaled(scores, gain + first, weight, self.n_nodes)
