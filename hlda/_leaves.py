@@ -109,6 +109,7 @@ class Splitter:
         frontier, tried = tops, []
         while frontier:
             tried += frontier
+            frontier = sorted(frontier, key=lambda cut: -len(cut.rows))  # threads end together
             frontier = [half for halves in run(extend, frontier) for half in halves]
         for cut in reversed(tried):
             cut.gain += sum(max(half.gain, 0) for half in cut.halves)

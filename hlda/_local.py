@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from operator import call
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -29,10 +32,12 @@ class LocalDocuments:
         self._paths, self._parents = paths, parents or parents_of(paths)
         self._proposed = paths[:, -1]
         self._built: Shard | None = None
+        self._table: sparse.csr_array | None = None  # the built tree's counts
 
     def _shard(self, run: Map | None = None) -> Shard:
         if self._built is None:
             arguments = self._counts, self._paths, self._levels, self._parents
+            self._table = None
             self._built = Shard(*arguments, run or Map())
         return self._built
 
@@ -50,14 +55,16 @@ class LocalDocuments:
             ranker = ranker_for(self.nodes(), self.counts(), priors, smallest)
         self._built = None  # if the sweep is interrupted, the tables are counted afresh
         shard.sweep(priors, seed, ranker, run)
-        self._built = shard
-        return shard.joint()
+        readings: list[Any] = run(call, [shard.joint, shard.tree.counts])
+        self._table, self._built = readings[1], shard
+        return readings[0]
 
     def nodes(self) -> list[np.ndarray]:
         return self._shard().tree.nodes()
 
     def counts(self) -> sparse.csr_array:
-        return self._shard().tree.counts()
+        tree = self._shard().tree
+        return tree.counts() if self._table is None else self._table
 
     def leaves(self, run: Map) -> Leaves:
         return Leaves.of(self._counts, self._paths[:, -1], len(self._parents[-1]), run)

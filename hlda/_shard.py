@@ -6,6 +6,7 @@ are merged before the next. Sums of integers have no order, so the threads leave
 
 from __future__ import annotations
 
+import threading
 from functools import partial
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy import sparse
 from hlda._batch import Mover
 from hlda._document import Assignments, Document
 from hlda._joint import Joint, level_tallies
-from hlda._layout import SPAN_TOKENS, even_spans, node_parents
+from hlda._layout import SPAN_TOKENS, even_spans, node_parents, tapering_spans
 from hlda._paths import Ranker
 from hlda._priors import Priors
 from hlda._threads import Map
@@ -61,14 +62,15 @@ class Shard:
 
     def sweep(self, priors: Priors, seed: int, ranker: Ranker | None, run: Map) -> None:
         """Resample every document's levels, and with a ranker choose its path too."""
-        movers = [Mover(self.assignments, self.tree, priors) for _ in range(run.n_threads)]
+        local = threading.local()
 
-        def sample(job: tuple[Mover, tuple[int, int]]) -> np.ndarray:
-            return job[0].sweep(*job[1], seed, ranker)
+        def sample(span: tuple[int, int]) -> np.ndarray:
+            if not hasattr(local, "mover"):
+                local.mover = Mover(self.assignments, self.tree, priors)
+            return local.mover.sweep(*span, seed, ranker)
 
         for batch in self._batches:
-            spans = even_spans(self._work, *batch, run.n_threads)
-            self.merge(run(sample, zip(movers, spans, strict=False)), run)
+            self.merge(run(sample, tapering_spans(self._work, *batch, run.n_threads)), run)
 
     def merge(self, changes: list[np.ndarray], run: Map) -> None:
         run(partial(self._merge_part, changes, run.n_threads), range(run.n_threads))

@@ -49,20 +49,10 @@ typedef struct {
 #include "_vector_loops.h"
 #undef NAME
 #undef TARGET
-#define NAME(name) avx512_##name
-#define TARGET __attribute__((target("avx512f,avx512vl,avx512dq,avx512bw")))
-#include "_vector_loops.h"
-#undef NAME
-#undef TARGET
-static inline const Kernels *hlda_avx512(void) {
-    return __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512bw") ? &avx512_kernels : NULL;
-}
 static inline const Kernels *hlda_avx2(void) {
     return __builtin_cpu_supports("avx2") ? &avx2_kernels : NULL;
 }
 #else
-static inline const Kernels *hlda_avx512(void) { return NULL; }
 static inline const Kernels *hlda_avx2(void) { return NULL; }
 #endif
 

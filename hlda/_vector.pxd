@@ -37,7 +37,6 @@ cdef extern from "_vector.h" nogil:
             const float**, const float*, int32_t, int32_t, const float*, double*, int
         ) noexcept nogil
 
-    const Kernels* hlda_avx512()
     const Kernels* hlda_avx2()
     const Kernels* hlda_portable()
 

@@ -14,7 +14,7 @@ from hlda._shard import ranker_for
 from hlda.simulate import balanced_tree, make_corpus
 
 
-@pytest.fixture(params=["avx2", "avx512"])
+@pytest.fixture(params=["avx2"])
 def on_each_kernel(request, monkeypatch):
     monkeypatch.setenv("HLDA_KERNEL", request.param)
     try:
