@@ -18,10 +18,11 @@ from hlda.simulate import make_corpus
 def recovery(args) -> None:
     """A tree is exact when it groups the documents as the true one does, at every level."""
     priors = {"eta": 0.005, "gamma": 1.0, "alpha": args.alpha}
+    exact = {**priors, "method": "gibbs", "max_iter": args.sweeps, "tol": 0}
     fits = {
         "defaults": {},
-        "true priors": priors,
-        "true priors, plain Gibbs": {**priors, "method": "gibbs", "init": "prior", "tol": 0},
+        "textbook Gibbs": {**exact, "init": "prior"},
+        "Gibbs with node moves": exact,
     }
     corpora = [make_corpus(100, 250, 100, **priors, random_state=i) for i in range(args.corpora)]
     for name, settings in fits.items():
@@ -63,6 +64,7 @@ def main() -> None:
     simulated, real = commands.add_parser("recovery"), commands.add_parser("jacm")
     simulated.add_argument("--corpora", type=int, default=10)
     simulated.add_argument("--alpha", type=float, default=10.0, help="of the Dirichlet over levels")
+    simulated.add_argument("--sweeps", type=int, default=10_000)
     real.add_argument("counts", help="the abstracts, in LDA-C format")
     real.add_argument("vocabulary", help="one term a line")
     real.add_argument("--seed", type=int, default=0)

@@ -62,8 +62,9 @@ class HierarchicalLDA(InspectableModel):
     method : {"auto", "gibbs"}, default="auto"
         A search for a good tree, or exact collapsed Gibbs sampling.
     init : {"auto", "prior"}, default="auto"
-        Start from a clustering of the data, or from a draw of the prior. A fixed `branching`
-        always starts from the data.
+        Start from a clustering of the data, or from a draw of the prior. Under "gibbs", "prior"
+        also leaves out the moves on whole nodes, which gives the textbook chain. A fixed
+        `branching` always starts from the data.
     max_iter : int, default=200
         Most sweeps in one call of `fit`.
     tol : float, default=1e-3

@@ -10,6 +10,7 @@ from hlda._chain import State, has_levelled, kernel_seed, priors_to_state, strea
 from hlda._joint import Joint, level_tallies, resample_priors
 from hlda._layout import indicator, publish, renumbered
 from hlda._priors import Priors
+from hlda._reparenting import reparent
 from hlda._sampler import GibbsSampler
 from hlda._settings import Fitted, Settings, Sweep
 
@@ -17,6 +18,7 @@ WINDOW = 20
 # Sweeps between rebuilds of the tables, which drop free slots and rows that have thinned out.
 REBUILD_EVERY = 40
 PACK_EVERY = 10
+REPARENT_EVERY = 5
 
 
 class GibbsChain:
@@ -32,6 +34,8 @@ class GibbsChain:
     ) -> None:
         self._counts, self._settings, self._seed = counts, settings, seed
         self._priors, self._trace = priors, trace
+        is_textbook = settings.init == "prior" and settings.branching is None
+        self._moves_nodes = priors.depth > 2 and not is_textbook
         self._sampler = GibbsSampler(counts, paths, levels, priors)
 
     @property
@@ -45,7 +49,10 @@ class GibbsChain:
     def sweep(self) -> Sweep:
         rng = stream(self._seed, 1, self.n_sweeps)
         sampler = self._sampler
-        if self.n_sweeps % REBUILD_EVERY == REBUILD_EVERY // 4:
+        if self._moves_nodes and self.n_sweeps % REPARENT_EVERY == REPARENT_EVERY - 1:
+            moved = reparent(self._counts, sampler.paths, sampler.levels, self._priors, rng)
+            sampler = self._sampler = GibbsSampler(self._counts, *moved, self._priors)
+        elif self.n_sweeps % REBUILD_EVERY == REBUILD_EVERY // 4:
             paths = renumbered(sampler.paths)
             sampler = self._sampler = GibbsSampler(
                 self._counts, paths, sampler.levels, self._priors

@@ -231,28 +231,33 @@ cdef class Tree:
             nodes[i], counts[i] = first + row.cells[i], row.cells[row.capacity + i]
         return row.size
 
-    def counts(self):
+    def counts(self, terms=None):
         """Sparse (terms, nodes) counts, with nodes numbered level by level and slot by slot."""
-        cdef int64_t term, n = 0
+        cdef const int32_t[::1] wanted = (
+            np.arange(self.n_terms, dtype=np.int32) if terms is None else terms
+        )
+        cdef int64_t at, n = 0, n_terms = wanted.shape[0]
         cdef int32_t level, first, i
         cdef const Row* row
         with nogil:
-            for term in range(<int64_t>self.n_terms * self.depth):
-                row = &self.rows[term]
-                n += max(row.size, 0)
-                for i in range(row.capacity if row.size == DENSE else 0):
-                    n += row.cells[i] != 0
-        starts, nodes, counts = (np.zeros(k + 1, np.int32) for k in (self.n_terms, n, n))
+            for at in range(n_terms):
+                for level in range(self.depth):
+                    row = &self.rows[<int64_t>wanted[at] * self.depth + level]
+                    n += max(row.size, 0)
+                    for i in range(row.capacity if row.size == DENSE else 0):
+                        n += row.cells[i] != 0
+        starts, nodes, counts = (np.zeros(k + 1, np.int32) for k in (n_terms, n, n))
         cdef int32_t[::1] start = starts, node = nodes, count = counts
-        n = first = 0
+        n = 0
         with nogil:
-            for term in range(self.n_terms):
+            for at in range(n_terms):
                 first = 0
                 for level in range(self.depth):
-                    n += self.read_row(term, level, first, &node[n], &count[n])
+                    n += self.read_row(wanted[at], level, first, &node[n], &count[n])
                     first += self.levels[level].width
-                start[term + 1] = <int32_t>n
-        return sparse.csr_array((counts[:n], nodes[:n], starts), shape=(self.n_terms, first))
+                start[at + 1] = <int32_t>n
+        n_nodes = sum([self.levels[level].width for level in range(self.depth)])
+        return sparse.csr_array((counts[:n], nodes[:n], starts), shape=(n_terms, n_nodes))
 
     def count_frequencies(self):
         """For each level, the counts that occur in its table and how many cells hold each."""

@@ -16,6 +16,7 @@ from scipy import sparse, stats
 from hlda import _joint
 from hlda._gibbs import GibbsChain
 from hlda._priors import Priors
+from hlda._reparenting import reparent
 from hlda._sampler import GibbsSampler
 from hlda._settings import Settings
 
@@ -106,6 +107,44 @@ def test_a_plain_twin_passes_the_check_until_a_term_is_dropped_from_its_path_sco
     check_frequencies(twin_chain(*CASES[case], random.Random(0), thin=3, drop=None), 1200, case)
     with pytest.raises(AssertionError, match="not the posterior's"):
         check_frequencies(twin_chain(*CASES[case], random.Random(0), thin=3, drop=drop), 1200, case)
+
+
+def reparented(model, documents, state, rng):
+    paths, levels = reparent(as_counts(model, documents), *as_arrays(model, *state), rng)
+    return state_of(SimpleNamespace(paths=paths, levels=levels), documents)
+
+
+@pytest.mark.parametrize("case", ["depth3", "depth3-gem", "depth3-empty", "depth4"])
+def test_moving_whole_nodes_keeps_the_enumerated_posterior(case):
+    """The move alone cannot reach every state, so each draw starts from the posterior."""
+    posterior, rng = enumerated(case), np.random.default_rng(0)
+    starts = random.Random(0).choices(list(posterior), list(posterior.values()), k=1520)
+    ends = [reparented(*CASES[case], state, rng) for state in starts]
+    for part in (0, 1):
+        assert np.mean([a[part] != b[part] for a, b in zip(starts, ends, strict=True)]) > 0.2
+    check_frequencies(ends, 1500, case)
+
+
+def test_moving_whole_nodes_visits_the_states_in_its_reach_by_their_joint_probability():
+    model = Model(3, (1.1, 0.15, 0.6), (0.6, 1.7), alpha=(0.5, 2.4, 0.9))
+    documents, leaves = ((0, 0, 1), (0, 0), (0, 0, 0), (1, 2)), (0, 0, 1, 2)
+    trades = [  # the levels that each leaf's documents can reach; the root's word stays
+        [((1, 1, 2), (0, 2)), ((2, 2, 2), (0, 1)), ((1, 1, 1), (0, 2)), ((2, 2, 1), (0, 1))],
+        [((2, 1, 1),), ((1, 2, 2),)],
+        [(own,) for own in itertools.product((1, 2), repeat=2)],
+    ]
+    trees = {
+        renumber([(0, parents[leaf], leaf) for leaf in leaves])
+        for parents in itertools.product(range(3), repeat=3)
+    }
+    levels = [sum(choice, ()) for choice in itertools.product(*trades)]
+    states = list(itertools.product(sorted(trees), levels))
+    expected = reference.normalised({state: model.log_joint(documents, *state) for state in states})
+    rng, draws = np.random.default_rng(0), [states[0]]
+    for _ in range(3000):
+        draws.append(reparented(model, documents, draws[-1], rng))
+    assert p_value(draws[20::6], expected) > THRESHOLD
+    assert p_value([s[0] for s in draws[20::2]], marginal(expected, lambda s: s[0])) > THRESHOLD
 
 
 @st.composite
