@@ -72,6 +72,7 @@ class Progress:
     is_final: bool = False  # whether that shape is the last
     n_averaged: int = 0
     average: sparse.csr_array | None = None  # (terms, nodes)
+    keeps_paths: bool = False  # with too few words, documents would only drift to large leaves
 
 
 def new_shape(documents: Documents, depth: int, seed: int, run: Map) -> int:
@@ -126,6 +127,7 @@ class Search:
             now = self._progress
             age = self.n_sweeps - now.reshaped_at
             moving = WARM_UP <= age < ROUND or (age >= ROUND and age % 3 == 0)
+            moving &= not now.keeps_paths
             smallest = min(3, 1 + documents.n_documents // 200) if moving else None
             was_live = np.concatenate(documents.nodes())[:, 1] > 0
             joint = documents.sweep(now.priors, kernel_seed(rng), smallest, run)
@@ -168,7 +170,9 @@ class Search:
         return {
             "seed": np.array(self._seed, np.uint64),
             "trace": np.array(now.trace, float),
-            "stage": np.array([now.reshaped_at, now.is_final, now.n_averaged], np.int64),
+            "stage": np.array(
+                [now.reshaped_at, now.is_final, now.n_averaged, now.keeps_paths], np.int64
+            ),
             "average_cells": np.array(average.coords, np.int32),
             "average_counts": average.data.copy(),
             **priors_to_state(now.priors),
@@ -180,10 +184,18 @@ def progress_from_state(
     state: State, priors: Priors, trace: np.ndarray, shape: tuple[int, int]
 ) -> Progress:
     """`shape` is (terms, nodes)."""
-    reshaped_at, is_final, n_averaged = read(state, "stage", "i", 3).tolist()
+    reshaped_at, is_final, n_averaged, keeps_paths = read(state, "stage", "i", 4).tolist()
     values = read(state, "average_counts", "f", None)
     cells = read(state, "average_cells", "i", 2, len(values))
     if not 0 <= reshaped_at <= len(trace) or n_averaged < 0 or (values < 0).any():
         raise ValueError("The saved training state holds a value that is out of range.")
     average = sparse.csr_array((values, tuple(cells)), shape) if n_averaged else None
-    return Progress(priors, tuple(trace.tolist()), reshaped_at, bool(is_final), n_averaged, average)
+    return Progress(
+        priors,
+        tuple(trace.tolist()),
+        reshaped_at,
+        bool(is_final),
+        n_averaged,
+        average,
+        bool(keeps_paths),
+    )

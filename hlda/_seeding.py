@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import heapq
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,29 +14,48 @@ from hlda._layout import renumbered
 from hlda._leaves import Leaves, Splitter, leaf_charge, merge, rows_by_group
 from hlda._priors import Priors
 from hlda._settings import Settings
+from hlda._subjects import count_subjects, thin_sample
 from hlda._threads import Map
 from hlda.processes import sample_nested_crp
+
+FEW_LEAVES = 3  # with no more than these, the corpus may be too thin for the evidence
+PIECES_A_SUBJECT = 12
+
+
+class Start(NamedTuple):
+    paths: np.ndarray  # (documents, depth) slots
+    is_sketch: bool = False  # too few words for the search to improve on these paths
 
 
 def first_paths(
     counts: sparse.csr_array, settings: Settings, priors: Priors, rng: np.random.Generator
-) -> np.ndarray:
-    """(documents, depth) slots."""
+) -> Start:
     if settings.depth == 1:
-        return np.zeros((counts.shape[0], 1), np.int32)
+        return Start(np.zeros((counts.shape[0], 1), np.int32))
     if settings.init == "prior" and settings.branching is None:
-        return renumbered(
-            sample_nested_crp(counts.shape[0], priors.depth, priors.gamma, random_state=rng)
-        )
+        drawn = sample_nested_crp(counts.shape[0], priors.depth, priors.gamma, random_state=rng)
+        return Start(renumbered(drawn))
     splitter, charge = Splitter(counts, kernel_seed(rng)), leaf_charge(int(counts.data.sum()))
     with Map(settings.n_threads) as run:
         leaf = splitter.split(np.zeros(counts.shape[0], np.int32), charge, run)
         leaves = Leaves.of(counts, leaf, leaf.max() + 1, run)
         number = merge(leaves, charge, run)
+        n_found, spare = number.max() + 1, rng.spawn(1)[0]
+        thin = thin_sample(counts, spare) if n_found <= FEW_LEAVES else None
         if settings.branching is not None:
-            return _with_branching(counts, number[leaf], settings.branching, splitter, run)
+            paths = _with_branching(counts, number[leaf], settings.branching, splitter, run)
+            return Start(paths, thin is not None)
+        n_subjects = 1 if thin is None else count_subjects(thin, spare)
+        is_sketch = bool(n_subjects - 1 > 3 * (n_found - 1))
+        if is_sketch:
+            pieces = _cut_into([np.arange(len(leaf))], PIECES_A_SUBJECT * n_subjects, splitter)
+            for piece, rows in enumerate(pieces):
+                leaf[rows] = piece
+            leaves = Leaves.of(counts, leaf, len(pieces), run)
+            number = group_into(leaves.similarity(run), leaves.sizes, n_subjects)
         leaves = leaves.pooled(number)
-        return arrange(leaves.similarity(run), leaves.sizes, settings.depth)[number[leaf]]
+        paths = arrange(leaves.similarity(run), leaves.sizes, settings.depth)
+        return Start(paths[number[leaf]], is_sketch)
 
 
 def _with_branching(

@@ -42,11 +42,12 @@ class Trainer(Protocol):
 def start(counts: sparse.csr_array, settings: Settings, seed: int) -> Trainer:
     rng = stream(seed, 0)
     priors = first_priors(settings)
-    paths = first_paths(counts, settings, priors, rng)
+    paths, is_sketch = first_paths(counts, settings, priors, rng)
     levels = levels_from_prior(counts, priors, rng)
     if settings.method == "gibbs":
         return GibbsChain(counts, settings, seed, paths, levels, priors, [])
-    progress = Progress(priors, is_final=settings.depth == 1 or settings.branching is not None)
+    is_final = is_sketch or settings.depth == 1 or settings.branching is not None
+    progress = Progress(priors, is_final=is_final, keeps_paths=is_sketch)
     return Search(LocalDocuments(counts, paths, levels), settings, seed, progress)
 
 

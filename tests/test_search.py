@@ -78,6 +78,41 @@ def test_thirty_documents_never_mix_branches_and_mostly_give_them_exactly():
     assert n_exact >= 6
 
 
+def thin_corpus(n_subjects, seed):
+    """200 texts of 12 words, a third of them from their subject, in which few terms recur."""
+    rng = np.random.default_rng(seed)
+    subject = np.arange(200) % n_subjects
+    terms = rng.integers(1000, 3000, (200, 12))
+    terms[:, :4] = 25 * subject[:, None] + rng.integers(25, size=(200, 4))
+    return np.array([np.bincount(row, minlength=3000) for row in terms]), subject
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_corpus_too_thin_for_the_evidence_still_shows_its_subjects(seed):
+    counts, subject = thin_corpus(8, seed)
+    found = fit(counts).paths_
+    assert 6 <= widths(found)[1] <= 12
+    assert nmi(subject, found[:, 2]) > 0.6
+
+
+@pytest.mark.parametrize("n_documents", [30, 200])
+def test_a_thin_corpus_of_one_topic_gives_a_single_path(n_documents):
+    rng = np.random.default_rng(0)
+    for _ in range(4):
+        counts = rng.multinomial(15, rng.dirichlet(np.full(3000, 0.5)), n_documents)
+        assert widths(fit(counts).paths_) == [1, 1]
+
+
+def test_a_thin_corpus_keeps_the_branching_asked_for():
+    assert widths(fit(thin_corpus(8, 0)[0], branching=(4, 2)).paths_) == [4, 8]
+
+
+def test_a_thin_corpus_resumes_to_the_same_tree():
+    counts = thin_corpus(8, 0)[0]
+    halves = fit(counts, max_iter=2, tol=0, warm_start=True).set_params(max_iter=10).fit(counts)
+    assert np.array_equal(halves.paths_, fit(counts, max_iter=12, tol=0).paths_)
+
+
 @pytest.fixture(scope="module")
 def corpus():
     return planted((3, 3), 300)
