@@ -146,10 +146,13 @@ class Search:
         return Sweep(now.trace[-1], joint.n_topics)
 
     def _reshape(self, seed: int, run: Map) -> None:
-        before = np.count_nonzero(self._documents.nodes()[-1][:, 1])
+        # The last shape's leaves as they are, and as they began: a round that only reopens the
+        # leaves that the sweeps emptied would repeat for ever.
+        sizes = self._documents.nodes()[-1][:, 1]
+        before = np.array([np.count_nonzero(sizes), len(sizes)])
         after = new_shape(self._documents, self._settings.depth, seed, run)
         n_rounds = self.n_sweeps // ROUND
-        is_still = n_rounds >= FEWEST_ROUNDS and bool(abs(after - before) <= STILL * before)
+        is_still = n_rounds >= FEWEST_ROUNDS and bool((abs(after - before) <= STILL * before).any())
         self._progress = replace(
             self._progress, reshaped_at=self.n_sweeps, is_final=is_still or n_rounds >= MOST_ROUNDS
         )
