@@ -50,7 +50,7 @@ def _shattered(fitted: Fitted, settings: Settings) -> str | None:
         return None
     remedies = _remedies(settings, eta="raise eta", gamma="lower gamma")
     if settings.method == "gibbs" and settings.eta is None:
-        remedies.insert(0, "fix eta at more than the sampled eta_")
+        remedies.insert(0, "fix eta at more than the sampled eta_, such as eta=1")
     remedies.append("lower branching" if settings.branching else "ask for a size with branching")
     return (
         f"The tree has shattered: {n_tiny} of its {len(sizes)} leaves hold fewer than "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from functools import cached_property
 from typing import Any
 
@@ -116,7 +117,14 @@ class FittedModel(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         ndarray of shape (documents, depth - 1)
             Column 0 is for a new child of the root.
         """
-        return self._infer(X).novelty
+        counts = self._to_counts(X)
+        if n_unknown := np.count_nonzero(np.diff(counts.indptr) == 0):
+            warnings.warn(
+                f"{n_unknown:,} of {counts.shape[0]:,} documents have no term that the model "
+                "knows. They get the prior's low novelty, however new their subject is.",
+                stacklevel=2,
+            )
+        return self._infer_counts(counts).novelty
 
     def score_samples(self, X: Any) -> np.ndarray:
         """The log probability of each document's sequence of words, of shape (documents,).

@@ -30,6 +30,8 @@ class Columns:
     vocabulary: np.ndarray | None = None  # (terms,) of str
     vectorizer: Any = None  # fitted; None if the model was fitted on counts
     feature_names: np.ndarray | None = None  # of a DataFrame; later ones must match
+    table_text: tuple[str, ...] = ()  # the columns of a file that `hlda fit` was told to read
+    table_id: str | None = None
 
 
 def read_new(X: Any, vectorizer: Any, vocabulary: Any) -> tuple[sparse.csr_array, Columns]:

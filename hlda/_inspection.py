@@ -81,6 +81,8 @@ class InspectableModel(FittedModel):
             `level`, the term's most probable one. `pandas.DataFrame` takes the list as it is.
         """
         counts = self._to_counts(_as_batch(document))
+        if not counts.nnz and isinstance(document, list) and len(document) == 1:
+            counts = self._to_counts(document)  # not one token, but a text in a list
         if counts.shape[0] != 1:
             raise ValueError(f"explain takes one document; got {counts.shape[0]}.")
         leaf, probabilities = self._predictor.value.word_levels(counts)

@@ -45,7 +45,7 @@ def first_paths(
         if settings.branching is not None:
             paths = _with_branching(counts, number[leaf], settings.branching, splitter, run)
             return Start(paths, thin is not None)
-        n_subjects = 1 if thin is None else count_subjects(thin, spare)
+        n_subjects = 1 if thin is None else count_subjects(thin, n_found, spare)
         is_sketch = bool(n_subjects - 1 > 3 * (n_found - 1))
         if is_sketch:
             pieces = _cut_into([np.arange(len(leaf))], PIECES_A_SUBJECT * n_subjects, splitter)

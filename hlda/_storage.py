@@ -35,6 +35,8 @@ def save(path: StrPath, record: Record, parameters: Mapping[str, Any]) -> None:
         "feature_names": _plain(columns.feature_names),
         "tokeniser": None if columns.vectorizer is None else vectorizer_to_json(columns.vectorizer),
         "default_tokeniser": parameters["vectorizer"] is None,
+        "text_columns": list(columns.table_text),
+        "id_column": columns.table_id,
         "labels": {str(topic): label for topic, label in record.labels.items()},
         "ids": None,
         "chain": None,
@@ -129,7 +131,10 @@ def _read_columns(header: Mapping[str, Any], n_terms: int) -> Columns:
         if vocabulary is None:
             raise ValueError("it has a tokeniser but no vocabulary")
         vectorizer = vectorizer_from_json(tokeniser, vocabulary.tolist())
-    return Columns(vocabulary, vectorizer, read_names("feature_names"))
+    text, id_ = _field(header, "text_columns", list), _field(header, "id_column", str | None)
+    if not all(isinstance(name, str) for name in text):
+        raise ValueError("its text_columns are not strings")
+    return Columns(vocabulary, vectorizer, read_names("feature_names"), tuple(text), id_)
 
 
 def _read_labels(header: Mapping[str, Any], n_topics: int) -> dict[int, str]:

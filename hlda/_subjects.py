@@ -16,11 +16,11 @@ from hlda._leaves import Leaves, centred
 from hlda._threads import Map
 
 SAMPLE = 1000  # documents, of which every pair is compared
-THIN = 5  # in a thin sample, a term is in fewer documents than this on average
+THIN = 10  # in a thin sample, a term is in fewer documents than this on average
+VERY_THIN = 3.5
 N_SHUFFLES = 12
-LEVEL_AXES = 2  # documents on one path also differ, in their shares of its levels
-# In standard deviations among the shuffles: one axis, those past the levels', and all of them.
-CLEAR_ALONE, CLEAR_FURTHER, CLEAR_ALL = 1.5, 3.0, 8.0
+# In standard deviations among the shuffles: one axis, the unexplained ones, and all of them.
+CLEAR_ALONE, CLEAR_FURTHER, CLEAR_ALL = 1.5, 3.0, 9.0
 
 
 def thin_sample(counts: sparse.csr_array, rng: np.random.Generator) -> sparse.coo_array | None:
@@ -30,22 +30,28 @@ def thin_sample(counts: sparse.csr_array, rng: np.random.Generator) -> sparse.co
     return sample[:, terms].tocoo() if sample.nnz < THIN * len(terms) else None
 
 
-def count_subjects(sample: sparse.coo_array, rng: np.random.Generator) -> int:
+def count_subjects(sample: sparse.coo_array, n_found: int, rng: np.random.Generator) -> int:
     """One more than the main axes that stand out from those of shuffled words.
 
-    This is parallel analysis. It finds at most the square root of the number of documents.
+    This is parallel analysis. It finds at most the square root of the number of documents, and
+    gives 1 unless there is clearly more than `n_found` leaves explain.
     """
     sizes, n_axes = np.ones(sample.shape[0]), isqrt(sample.shape[0]) - 1
-    if n_axes <= LEVEL_AXES:
+    n_explained = 3 * n_found - 1  # documents on one path also differ, in their level shares
+    if n_axes <= n_explained:
         return 1
 
     def axes(rows: np.ndarray) -> np.ndarray:
         profiles = sparse.csr_array((sample.data, (rows, sample.col)), sample.shape)
         gram = centred(Leaves(profiles, sizes).similarity(Map()), sizes)
         lengths = np.linalg.eigvalsh(gram)[::-1][:n_axes]
-        return np.append(lengths, [lengths[LEVEL_AXES:].sum(), lengths.sum()])
+        return np.append(lengths, [lengths[n_explained:].sum(), lengths.sum()])
 
     chance = np.array([axes(rng.permutation(sample.row)) for _ in range(N_SHUFFLES)])
     excess = (axes(sample.row) - chance.mean(axis=0)) / chance.std(axis=0, ddof=1).clip(1e-6)
-    is_clear = excess[-2] > CLEAR_FURTHER or excess[-1] > CLEAR_ALL
+    # The more often terms recur, the more a single path's own axes stand out.
+    strictness = max(1, sample.nnz / sample.shape[1] / VERY_THIN) ** 2
+    is_clear = excess[-2] > CLEAR_FURTHER * strictness or (
+        n_found == 1 and excess[-1] > CLEAR_ALL * strictness**2
+    )
     return 1 + int((excess[:-2] > CLEAR_ALONE).sum()) if is_clear else 1

@@ -139,7 +139,10 @@ class TopicTree:
         return np.array(upward[::-1], dtype=np.int32)
 
     def documents(self, topic: int) -> np.ndarray:
-        """The row positions of the training documents whose path passes through `topic`."""
+        """The row positions of the documents whose path passes through `topic`.
+
+        They are the documents of the last `fit` or `partial_fit`.
+        """
         topic = self._checked(topic)
         if self.paths is None:
             raise ValueError(
@@ -171,10 +174,16 @@ class TopicTree:
         return [(self._word(terms[i]), float(weights[i])) for i in best if weights[i] > 0]
 
     def label(self, topic: int) -> str:
-        """The topic's custom label, or else three distinctive words that are not near repeats."""
+        """The topic's custom label, or else three distinctive words that are not near repeats.
+
+        An only child below the first level takes its parent's label.
+        """
         topic = self._checked(topic)
         if topic in self._labels:
             return self._labels[topic]
+        parent = self.parent[topic]
+        if parent > 0 and self.n_documents[topic] == self.n_documents[parent]:
+            return self.label(parent)  # an only child has no siblings, and its parent's documents
         # The root has no siblings to differ from.
         ranked = self.top_words(topic, by="distinctive") if topic else []
         words: list[str] = []

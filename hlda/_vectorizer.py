@@ -129,8 +129,8 @@ class TextVectorizer(TransformerMixin, BaseEstimator):
         if not any(map(self._analyze, documents)):
             raise NoTermsError(
                 f"No words were found in {len(documents)} document(s): they are empty, or hold "
-                "only numbers, stop words and very short words. Set stop_words=None or "
-                "min_length=1 in hlda.text.make_vectorizer to keep more."
+                "only numbers, stop words and very short words. If this is the right text, keep "
+                "more with the vectorizer's stop_words=None or min_length=1."
             )
         counter = CountVectorizer(analyzer=list, dtype=np.int32)
         counts = sparse.csr_array(counter.fit_transform(map(self._analyze, documents)))

@@ -13,7 +13,7 @@ _HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
 _HAN_RUN = re.compile(f"([{_HAN}]+)")
 _KANA_OR_THAI = re.compile("[\u3041-\u30fa\u0e01-\u0eff]")
 _JAPANESE_OR_THAI_RUN = re.compile(f"[{_HAN}\u3041-\u30ff\u0e01-\u0eff]+")
-_URL = re.compile(r"https?://[!-~]+")
+_URL = re.compile(r"(?:https?://|(?<![a-z0-9])www\.(?=[a-z0-9]))[!-~]+")
 _ASCII_WORD = re.compile(r"\b[A-Za-z]\w*", re.ASCII)
 
 

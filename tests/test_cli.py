@@ -78,6 +78,16 @@ def test_fit_reports_on_standard_error_and_matches_python(run):
     assert run("fit", "news.csv", "-o", "m.hlda", "--quiet", *FAST).err == ""
 
 
+def test_assign_reads_the_columns_that_the_fit_was_told_to(run):
+    rows = [f"t{k},{text},{'filler words here ' * 40}" for k, text in enumerate(make_texts())]
+    write_text("t.csv", "\n".join(["Ticket,Headline,Story", *rows]))
+    run("fit", "t.csv", "-o", "m.hlda", "--text-column", "Headline", "--id-column", "Ticket", *FAST)
+    first = rows_of(run("assign", "m.hlda", "t.csv").out)[0]
+    assert (first["id"], first["n_words"]) == ("t0", "30")
+    assert rows_of(run("assign", "m.hlda", "t.csv", "--text-column", "Story").out)[0]["id"] == "t0"
+    assert rows_of(run("assign", "m.hlda", "news.csv").out)[0]["id"] == "n0"
+
+
 def test_show_formats(run, model):
     assert run("show", "m.hlda", "--format", "dot").out.startswith("digraph")
     assert json.loads(run("show", "m.hlda", "--format", "json").out) == json.loads(

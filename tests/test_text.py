@@ -40,6 +40,7 @@ def test_two_documents_keep_every_content_word():
     ("text", "terms"),
     [
         ("MP3 13bn 2024 snake_case https://example.org/page", ["case", "mp3", "snake"]),
+        ("visit www.example.org/page, awww.cute", ["awww", "cute", "visit"]),
         ("Cafe\u0301 café ＣＡＦÉ ﬁsh\xa0pie", ["café", "fish", "pie"]),
         ("हिन्दी भाषा", ["भाषा", "हिन्दी"]),
         ("한국어 문서", ["문서", "한국어"]),

@@ -15,7 +15,16 @@ from hlda import report as explorer
 from hlda._archive import check_writable
 from hlda._estimator import HierarchicalLDA, load
 from hlda.cli._assignments import write_assignments
-from hlda.cli._inputs import choose_vectorizer, counts_for, given, pick, read_corpus, summarise
+from hlda.cli._inputs import (
+    choose_vectorizer,
+    counts_for,
+    given,
+    pick,
+    read_as_fitted,
+    read_corpus,
+    remember_columns,
+    summarise,
+)
 from hlda.cli._messages import ProgressLog, say
 from hlda.datasets import load_docstrings
 from hlda.readers import Corpus
@@ -44,13 +53,13 @@ def fit(arguments: Namespace) -> None:
     except KeyboardInterrupt:
         if not model.__sklearn_is_fitted__():
             raise
-        model.save(output)
+        remember_columns(model, arguments).save(output)
         raise KeyboardInterrupt(
             f"The tree after {model.n_iter_} sweeps is in {output}. Add --resume to continue."
         ) from None
     if limits := pick(arguments, "min_documents max_leaves"):
         model = model.prune(**limits)
-    model.save(output, training_state=not arguments.small)
+    remember_columns(model, arguments).save(output, training_state=not arguments.small)
     if not arguments.quiet:
         say(f"Saved {len(model.tree_):,} topics over {model.n_features_in_:,} terms to {output}")
 
@@ -123,7 +132,7 @@ def _fit_with_progress(model: HierarchicalLDA, corpus: Corpus, quiet: bool) -> N
 
 def _read_for(model: HierarchicalLDA, arguments: Namespace) -> tuple[Corpus, sparse.csr_array]:
     model._settings()
-    corpus = read_corpus(arguments)
+    corpus = read_as_fitted(model, arguments)
     counts = counts_for(model, corpus, arguments.input)
     if not arguments.quiet:
         say(summarise(corpus))

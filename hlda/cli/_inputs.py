@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import re
+import warnings
 from argparse import Namespace
+from contextlib import suppress
+from dataclasses import replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -31,6 +35,31 @@ def read_corpus(arguments: Namespace) -> Corpus:
         "format encoding text_column id_column delimiter header_line vocabulary transpose pattern"
     )
     return readers.read(arguments.input, **pick(arguments, names))
+
+
+def remember_columns(model: HierarchicalLDA, arguments: Namespace) -> HierarchicalLDA:
+    text, record = tuple(arguments.text_column or ()), model._record
+    columns = replace(record.columns, table_text=text, table_id=arguments.id_column)
+    model._adopt(replace(record, columns=columns))
+    return model
+
+
+def read_as_fitted(model: HierarchicalLDA, arguments: Namespace) -> Corpus:
+    """Read the columns that the fit was told to, where the input has them and none are named."""
+    columns = model._record.columns
+    fitted = given(text_column=list(columns.table_text) or None, id_column=columns.table_id)
+    names = [name for name in fitted if getattr(arguments, name) is None]
+    for count in range(len(names) if arguments.input != "-" else 0, 0, -1):
+        for chosen in combinations(names, count):
+            with suppress(ValueError):  # any other fault is raised by the last read
+                return read_corpus(Namespace(**vars(arguments) | {k: fitted[k] for k in chosen}))
+    if names and arguments.input == "-":
+        warnings.warn(
+            "Standard input is not read by the fit's columns. Name them with --text-column and "
+            "--id-column.",
+            stacklevel=1,
+        )
+    return read_corpus(arguments)
 
 
 def summarise(corpus: Corpus) -> str:

@@ -33,6 +33,15 @@ def test_explain_finds_the_level_that_each_word_was_drawn_from(model, planted, t
     assert np.mean(agreements) > 0.85
 
 
+def test_explain_takes_a_text_in_a_list(text_model, texts):
+    assert text_model.explain([texts[0]]) == text_model.explain(texts[0]) != []
+
+
+def test_novelty_warns_of_documents_with_no_known_term(text_model, texts):
+    with pytest.warns(UserWarning, match="1 of 2 documents have no term"):
+        text_model.novelty([texts[0], "utterly unheard"])
+
+
 def test_explain_takes_one_document_in_any_form(model, text_model, counts, tokens, texts):
     row = counts[[0]].toarray()[0]
     for form in (row, row.tolist(), counts[[0]], pd.Series(row)):

@@ -84,6 +84,7 @@ def test_depth_one_scores_as_a_smoothed_unigram_model(quick):
     assert model.novelty([[2, 1, 0]]).shape == (1, 0)
 
 
+@pytest.mark.filterwarnings("ignore:.*no term that the model knows")
 @pytest.mark.parametrize("method", METHODS)
 def test_empty_and_unknown_documents_keep_their_rows(text_model, texts, method):
     result = getattr(text_model, method)(["", texts[0], "unheard words", None])

@@ -71,12 +71,19 @@ def test_find_ranks_topics_by_probability():
     assert [[k for k, _ in cased.find(word)] for word in ("US", "us", "Us")] == [[1], [2], [1, 2]]
 
 
+def test_an_only_child_takes_the_label_of_its_parent():
+    counts = [[5, 0, 0], [0, 5, 0], [0, 0, 5]]
+    tree = TopicTree([-1, 0, 1], counts, [4, 4, 4], eta=0.1, vocabulary=["root", "bank", "noise"])
+    assert [tree.label(k) for k in range(3)] == ["root", "bank", "bank"]
+
+
 def test_labels_and_vocabulary_make_new_trees():
     tree = news_tree()
     named = tree.with_labels({2: "Sport"}).with_labels({np.int32(1): "Politics"})
     assert named.custom_labels == {1: "Politics", 2: "Sport"}
     assert named.with_labels({2: None}).label(2) == "match"
-    assert named.with_vocabulary(w.upper() for w in NEWS_WORDS).label(5) == "TAX"
+    assert named.with_vocabulary(w.upper() for w in NEWS_WORDS).label(3) == tree.label(3).upper()
+    assert named.label(5) == "Politics"
     assert tree.custom_labels == {}
 
 
