@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import dask
@@ -316,8 +317,21 @@ def test_ctrl_c_leaves_a_usable_model(client):
 @pytest.fixture
 def kill_worker(client):
     """Kills a worker's process without notice. Its nanny starts another."""
-    yield lambda name=0: client.cluster.workers[name].process.process._process.kill()
-    client.wait_for_workers(2, timeout=60)
+    nannies, killed = client.cluster.workers, set()
+
+    def kill(name=0):
+        killed.add(nannies[name].worker_address)
+        nannies[name].process.process._process.kill()
+
+    yield kill
+    # The scheduler and the nanny hear of the new worker at different times.
+    deadline = time.monotonic() + 120
+    while True:
+        addresses = {nanny.worker_address for nanny in nannies.values()}
+        if addresses == set(client.nthreads()) - killed:
+            return
+        assert time.monotonic() < deadline, "the killed worker was not replaced"
+        time.sleep(0.1)
 
 
 @pytest.mark.parametrize("moment", ["begin", "choose", "sweep", "leaves"])
