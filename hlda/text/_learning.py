@@ -188,15 +188,19 @@ def _usual_spellings(written: Stream, words: Stream) -> list[Any]:
     """How each folded word is most often written."""
     folded_of = np.zeros(len(written.words), np.int64)
     folded_of[written.tokens] = words.tokens
-    return [written.words[k] for k in _most_used(folded_of, written.uses).tolist()]
+    return [written.words[k] for k in _most_used(folded_of, written.uses, written.words).tolist()]
 
 
-def _most_used(groups: np.ndarray, uses: np.ndarray) -> np.ndarray:
-    """The most used member of each group, and the earliest of equals."""
-    n = len(groups)
-    best = np.zeros(groups.max(initial=-1) + 1, np.int64)
-    np.maximum.at(best, groups, uses * n + np.arange(n)[::-1])
-    return n - 1 - best % max(n, 1)
+def _most_used(groups: np.ndarray, uses: np.ndarray, names: Sequence[Any]) -> np.ndarray:
+    """The most used member of each group. Equals go by name, and not by the rows' order."""
+    most = np.zeros(groups.max(initial=-1) + 1, np.int64)
+    np.maximum.at(most, groups, uses)
+    best, chosen = np.flatnonzero(uses == most[groups]), np.zeros_like(most)
+    chosen[groups[best]] = best
+    tied = best[np.bincount(groups[best])[groups[best]] > 1].tolist()
+    for member in sorted(tied, key=lambda k: str(names[k]), reverse=True):
+        chosen[groups[member]] = member
+    return chosen
 
 
 def _with_forms(
@@ -221,7 +225,7 @@ def _with_forms(
     if apart:  # a kept "Windows" is no form of "window"
         lemmas = [*map(apart.get, forms, lemmas)]
     distinct, groups = numbered(lemmas)
-    usual = _most_used(groups, uses[np.concatenate(members)]).tolist()
+    usual = _most_used(groups, uses[np.concatenate(members)], forms).tolist()
     name_of = dict(zip(distinct, map(forms.__getitem__, usual), strict=True))
 
     def lemmas_in_main(some: list[str]) -> list[str]:

@@ -69,9 +69,9 @@ def test_what_is_a_word(text, terms):
 @pytest.mark.parametrize(
     ("language", "text", "terms"),
     [
-        ("german", "Die Kinder und das Kind sind auf dem Kongress", "kinder kongress"),
-        ("french", "L'économie et les syndicats sont dans le syndicat", "syndicats économie"),
-        ("spanish", "El gobierno y los sindicatos están con el sindicato", "gobierno sindicatos"),
+        ("german", "Die Kinder und das Kind sind auf dem Kongress", "kind kongress"),
+        ("french", "L'économie et les syndicats sont dans le syndicat", "syndicat économie"),
+        ("spanish", "El gobierno y los sindicatos están con el sindicato", "gobierno sindicato"),
         (
             "portuguese",
             "O governo não está com os sindicatos nem uma pensão",
