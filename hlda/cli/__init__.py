@@ -21,7 +21,8 @@ _PIPE_CLOSED = 141  # 128 + SIGPIPE
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
-    if argv is None:  # the process is ours, and a last collection would only delay its end
+    if argv is None:  # the process is ours: it makes few cycles, and needs no last collection
+        gc.set_threshold(200_000)
         atexit.register(gc.freeze)
     with standard_streams():
         arguments = make_parser().parse_args(argv)
