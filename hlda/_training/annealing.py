@@ -15,6 +15,7 @@ from hlda._core.priors import Priors
 from hlda._core.slots import renumbered
 from hlda._sampler import GibbsSampler
 from hlda._training.node_moves import MOVE_NODES_EVERY, move_nodes
+from hlda._utils.progress import progress_bar
 from hlda._utils.randomness import kernel_seed
 
 MOST_SWEEPS = 300
@@ -37,15 +38,17 @@ def annealed(
         return paths, levels
     sampler = GibbsSampler(counts, paths, widespread_first(counts, levels), priors)
     ratio, share_left, sweep = np.maximum(first_eta / priors.eta, 1), 1.0, 0
-    while share_left > 0:
-        now = replace(priors, eta=priors.eta * ratio**share_left)
-        work = len(levels) + NODE_WORK * sum(map(len, sampler.tree.nodes()))
-        share_left -= max(1 / MOST_SWEEPS, work / MOST_WORK)
-        sweep += 1
-        sampler.set_priors(now)
-        sampler.sweep(kernel_seed(rng))
-        if sweep % MOVE_NODES_EVERY == 0:
-            sampler = move_nodes(sampler, now, rng)
+    with progress_bar("Annealing", "sweep", leave=False) as bar:
+        while share_left > 0:
+            now = replace(priors, eta=priors.eta * ratio**share_left)
+            work = len(levels) + NODE_WORK * sum(map(len, sampler.tree.nodes()))
+            share_left -= max(1 / MOST_SWEEPS, work / MOST_WORK)
+            sweep += 1
+            sampler.set_priors(now)
+            sampler.sweep(kernel_seed(rng))
+            if sweep % MOVE_NODES_EVERY == 0:
+                sampler = move_nodes(sampler, now, rng)
+            bar.update()
     return renumbered(sampler.paths), sampler.levels
 
 
