@@ -54,8 +54,8 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     resolution : float, default=1.0
         Larger gives more and finer topics, and smaller gives fewer. Try halving or doubling it.
     branching : "auto", int or depth - 1 ints, default="auto"
-        Inferred from the data, or the most children a node: those that the data does not
-        support are dropped. Under method="gibbs" it sets only the start.
+        Inferred from the data, or the children of each node: fewer only where its documents are
+        too few or too alike. Under method="gibbs" it sets only the start.
     outline : mapping, optional
         Topics that the tree must have: ``{name: seed words}``, or ``{name: {name: seed words}}``
         to any depth. Each name becomes its topic's custom label.

@@ -155,30 +155,11 @@ cdef class Tree:
                 self.levels[change.level].nodes[change.slot].n_documents += change.delta
         return 0
 
-    def merge(self, const int32_t[:, ::1] changes, int32_t part=0, int32_t n_parts=1):
-        """Add rows of (term, level, slot, delta), or one part of them.
-
-        Parts hold different terms, so threads can add one each at the same time.
-        """
-        cdef Change mine[257]
-        cdef const Change* change
-        cdef int64_t i, n = changes.shape[0]
-        cdef int32_t k, n_mine = 0
-        cdef unsigned int scattered
-        with nogil:
-            for i in range(n):
-                change = <const Change*>&changes[i, 0]
-                scattered = (<unsigned int>(change.term >> 6) * 2654435761U) >> 16
-                mine[n_mine] = change[0]
-                n_mine += <int32_t>((scattered * n_parts) >> 16) == part
-                if n_mine == 256 or i == n - 1:
-                    for k in range(n_mine):
-                        if mine[k].term >= 0:
-                            prefetch(
-                                self.rows[<int64_t>mine[k].term * self.depth + mine[k].level].cells
-                            )
-                    self.add(mine, n_mine)
-                    n_mine = 0
+    def merge(self, const int32_t[:, ::1] changes):
+        """Add rows of (term, level, slot, delta)."""
+        if changes.shape[0]:
+            with nogil:
+                self.add(<const Change*>&changes[0, 0], changes.shape[0])
 
     def pack(self):
         """Move the rows into one block, in order. Scattered over the heap, they miss the cache."""

@@ -69,7 +69,7 @@ def publish(
 ) -> Fitted:
     """Number the live nodes level by level, siblings together and the largest first.
 
-    `nodes` is as `Tree.nodes` gives it, `counts` is (terms, nodes) and `profiles` (leaves, terms).
+    `nodes` is as `Tree.nodes` gives it, and `counts` and `profiles` are (nodes, terms).
     """
     first = first_nodes(nodes)
     parent = node_parents([table[:, 0] for table in nodes])
@@ -81,11 +81,7 @@ def publish(
         live = live[np.lexsort((-sizes[live], topic[parent[live]]))]
         topic[live] = len(order) + np.arange(len(live))
         order = np.concatenate([order, live])
-    inner = sparse.csr_array((first[-2], counts.shape[0]))
-    by_topic = [
-        sparse.csr_array(table, dtype=np.float64)[order]
-        for table in (counts.T, sparse.vstack([inner, profiles]))
-    ]
+    by_topic = [sparse.csr_array(table[order], dtype=np.float64) for table in (counts, profiles)]
     for table in by_topic:
         table.sum_duplicates()
     topic_paths = None if paths is None else topic[paths + first[:-1]]

@@ -85,7 +85,7 @@ def _collapsed(fitted: Fitted, settings: Settings) -> str | None:
         return None
     remedies = _remedies(settings, eta="lower eta", gamma="raise gamma")
     if settings.branching is None:
-        remedies += ["raise resolution", "ask for a size with branching, such as branching=4"]
+        remedies += ["ask for a size with branching, such as branching=4", "raise resolution"]
     else:
         remedies.append("set branching='auto'")
     return (

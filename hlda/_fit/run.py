@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -32,7 +32,6 @@ from hlda._model.labelling import described
 from hlda._model.naming import follow_labels
 from hlda._model.record import Chain, Record
 from hlda._training import steering as steered
-from hlda._training.distinct import Distinct
 from hlda._training.growth import Growth
 from hlda._utils.arguments import is_integer
 from hlda._utils.progress import showing_progress
@@ -83,21 +82,26 @@ class Job:
                     fitted, columns, labels, ids_of(self.X), loop.history(), chain, reading=reading
                 )
 
-            def publish() -> Record:
-                self.adopt(result := record())
-                checkpoint.write(result)
+            published: list[Record] = []
+
+            def publish(result: Record) -> Record:
+                published[:] = [result]
+                self.adopt(result)
                 return result
 
-            result = loop.run(trainer, publish, lambda: checkpoint.write_if_due(record))
-            if self._texts is not None:  # last, so that Ctrl-C here loses only the phrases
-                self.adopt(result := described(result, self._texts))
-                checkpoint.write(result)
+            try:
+                keep = partial(checkpoint.write_if_due, record)
+                result = loop.run(trainer, lambda: publish(record()), keep)
+                if self._texts is not None:  # last, so that Ctrl-C here loses only the phrases
+                    result = publish(described(result, self._texts))
+            finally:
+                if published:
+                    checkpoint.write(*published)
         loop.warn_if_unsettled("Raise max_iter or tol, or continue it with warm_start=True")
         steering.warn(result, counts, parameters["outline"])
         if guidance is None:  # otherwise the shape is the user's
             diagnostics.warn_of_shape(result.fitted, settings)
-        if settings.method == "auto":
-            distinct = Distinct.of(counts, self.vectors)
+        if (distinct := trainer.distinct) is not None:
             diagnostics.note_what_was_set_aside(distinct, columns.vectorizer)
             if guidance is None:
                 diagnostics.warn_of_mixed_leaves(result, distinct, settings)

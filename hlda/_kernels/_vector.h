@@ -19,6 +19,22 @@ typedef struct {
     int32_t period; /* factors between two rescalings, 16 at most */
 } Words;
 
+/* A leaf of the search expects scale * rate - echo * count of a term by chance. */
+typedef struct {
+    float scale, echo;
+    float mass; /* the weight that it gives the root's rates */
+} Leaf;
+
+/* max(x, 0), in a form that leaves the compiler no branch. */
+HLDA_INLINE float hlda_positive(float x) { return (x + fabsf(x)) * 0.5f; }
+
+/* A count less what the root explains, one standard deviation of that, and a half, so that a term
+   seen once is mostly the root's. */
+HLDA_INLINE float hlda_own_count(float count, float rate, Leaf leaf) {
+    float expected = hlda_positive(leaf.scale * rate - leaf.echo * count);
+    return hlda_positive(count - expected - sqrtf(expected) - 0.5f);
+}
+
 typedef struct {
     void (*multiply)(const Words *, float *, int32_t *, int32_t);
     void (*draw_levels)(int32_t, int32_t, const int32_t *, const float *, uint8_t *,
@@ -27,6 +43,10 @@ typedef struct {
     void (*add_scaled)(float *, const float *, float, int32_t);
     double (*explain)(const float *const *, const float *, int32_t, int32_t, const float *,
                       double *, int);
+    void (*own_counts)(const float *, float *, int32_t, Leaf);
+    void (*leave_out)(const float *, const float *, const float *, const float *, int32_t, Leaf,
+                      Leaf, double *);
+    void (*add_bytes)(uint16_t *, const uint8_t *const *, int32_t, int32_t);
 } Kernels;
 
 #define RESTRICT __restrict

@@ -118,5 +118,8 @@ TARGET static double NAME(explain)(const float *const *topics, const float *weig
     return log_likelihood;
 }
 
-static const Kernels NAME(kernels) = {NAME(multiply), NAME(draw_levels), NAME(fill_uniform),
-                                      NAME(add_scaled), NAME(explain)};
+#include "_own_loops.h"
+
+static const Kernels NAME(kernels) = {
+    NAME(multiply), NAME(draw_levels), NAME(fill_uniform), NAME(add_scaled),
+    NAME(explain),  NAME(own_counts),  NAME(leave_out),    NAME(add_bytes)};

@@ -31,7 +31,23 @@ cdef struct Hyper:
     double gamma[MAX_DEPTH]  # gamma[l] opens nodes at level l + 1
 
 
+# A document as the level step sees it.
+cdef struct Tokens:
+    int32_t n
+    const int32_t* entry_of  # each token's row of the counts; those of one row are together
+    uint8_t* levels
+    int32_t* totals  # by level
+    float* draws  # room for one more than the tokens
+    # (rows, stride): the path's counts, this document's included. They may be one table.
+    const int32_t* before
+    int32_t* after
+    int64_t stride
+
+
 cdef Hyper hyper_of(object priors) except *
+cdef void draw_levels(const Kernels* kernels, const Hyper* hyper, const Tokens* tokens,
+                      const float* mass, uint64_t* stream, Upcoming upcoming,
+                      bint plain) noexcept nogil
 
 
 cdef inline double level_weights(const Hyper* hyper, const int32_t* d, int32_t n_tokens,
@@ -80,7 +96,6 @@ cdef class Document:
     cdef int32_t* entry_of  # (tokens,)
     cdef float* draws  # (tokens,)
     cdef Upcoming upcoming
-    cdef public bint plain
     # (entries, stride): the path's counts of each term, this document's included, as they stand
     # in the tree and after the level step.
     cdef int64_t stride
@@ -91,9 +106,7 @@ cdef class Document:
 
     cdef void load(self, int64_t document) noexcept nogil
     cdef void gather(self) noexcept nogil
-    cdef void count_own(self, int32_t sign) noexcept nogil
     cdef int64_t leave(self, Change* changes) noexcept nogil
     cdef int64_t enter(self, Change* changes) noexcept nogil
     cdef void resample_levels(self, uint64_t* stream) noexcept nogil
-    cdef int64_t report(self, Change* changes) noexcept nogil
     cdef int write_back(self, Change* changes) except -1 nogil

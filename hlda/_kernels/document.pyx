@@ -1,7 +1,6 @@
 """A corpus with its paths and levels, and the level step on one document of it.
 
-The step works on a private copy of the path's counts and reports what changed. The serial sampler
-adds the changes to the tree at once, and threads hold theirs until the batch ends.
+The step works on a private copy of the path's counts, which is then written back to the tree.
 """
 
 cimport cython
@@ -67,18 +66,41 @@ cdef class Assignments:
                     self.level_total[document, self.level[token]] += 1
 
 
-cdef void dirichlet_levels(Document document, const float* mass) noexcept nogil:
-    # p(z = l) ∝ (d_l + α_l) (n_w + η_l) / (N + V η_l), where N + V η_l = mass_l + d_l.
-    cdef const Hyper* hyper = &document.hyper
-    cdef int32_t* d = document.totals
+cdef void draw_levels(const Kernels* kernels, const Hyper* hyper, const Tokens* tokens,
+                      const float* mass, uint64_t* stream, Upcoming upcoming,
+                      bint plain) noexcept nogil:
+    # With d_l the document's words at level l, N + V η_l = mass_l + d_l.
+    cdef float[12] lanes = [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1]  # α, η and mass
+    cdef int32_t level, n_pairs = (tokens.n + 1) // 2
+    kernels.fill_uniform(tokens.draws, n_pairs, stream[0])
+    skip(stream, n_pairs)
+    if hyper.is_dirichlet and HLDA_HAS_LANES and 2 <= hyper.depth <= 4 and not plain:
+        for level in range(hyper.depth):
+            lanes[level], lanes[4 + level] = hyper.alpha[level], hyper.eta[level]
+            lanes[8 + level] = mass[level]
+        kernels.draw_levels(hyper.depth, tokens.n, tokens.entry_of, tokens.draws, tokens.levels,
+                            tokens.before, tokens.after, tokens.totals, lanes, upcoming)
+        return
+    if tokens.after != tokens.before and tokens.n:
+        memcpy(tokens.after, tokens.before,
+               (tokens.entry_of[tokens.n - 1] + 1) * tokens.stride * sizeof(int32_t))
+    if hyper.is_dirichlet:
+        dirichlet_levels(hyper, tokens[0], mass)
+    else:
+        stick_levels(hyper, tokens[0], mass, stream)
+
+
+cdef void dirichlet_levels(const Hyper* hyper, Tokens tokens, const float* mass) noexcept nogil:
+    # p(z = l) ∝ (d_l + α_l) (n_w + η_l) / (N + V η_l).
+    cdef int32_t* d = tokens.totals
     cdef float below[MAX_DEPTH]
     cdef float total
     cdef int32_t token, level, drawn
     cdef int32_t* row
-    for token in range(document.n_tokens):
-        row = document.after + document.entry_of[token] * document.stride
-        d[document.levels[token]] -= 1
-        row[document.levels[token]] -= 1
+    for token in range(tokens.n):
+        row = tokens.after + tokens.entry_of[token] * tokens.stride
+        d[tokens.levels[token]] -= 1
+        row[tokens.levels[token]] -= 1
         total, drawn = 0, 0
         for level in range(hyper.depth):
             total += (
@@ -87,26 +109,26 @@ cdef void dirichlet_levels(Document document, const float* mass) noexcept nogil:
             )
             below[level] = total
         for level in range(hyper.depth - 1):
-            drawn += total * document.draws[token] >= below[level]
-        document.levels[token] = <uint8_t>drawn
+            drawn += total * tokens.draws[token] >= below[level]
+        tokens.levels[token] = <uint8_t>drawn
         d[drawn] += 1
         row[drawn] += 1
 
 
-cdef void stick_levels(Document document, const float* mass, uint64_t* stream) noexcept nogil:
+cdef void stick_levels(const Hyper* hyper, Tokens tokens, const float* mass,
+                       uint64_t* stream) noexcept nogil:
     # As above, with the chance of passing each stick above l and stopping at l for d_l + α_l.
-    cdef const Hyper* hyper = &document.hyper
-    cdef int32_t* d = document.totals
+    cdef int32_t* d = tokens.totals
     cdef double weights[MAX_DEPTH]
     cdef int32_t token, level
     cdef int32_t* row
-    for token in range(document.n_tokens):
-        row = document.after + document.entry_of[token] * document.stride
-        d[document.levels[token]] -= 1
-        row[document.levels[token]] -= 1
-        level_weights(hyper, d, document.n_tokens - 1, row, mass, weights)
+    for token in range(tokens.n):
+        row = tokens.after + tokens.entry_of[token] * tokens.stride
+        d[tokens.levels[token]] -= 1
+        row[tokens.levels[token]] -= 1
+        level_weights(hyper, d, tokens.n - 1, row, mass, weights)
         level = draw_index(weights, hyper.depth, stream)
-        document.levels[token] = <uint8_t>level
+        tokens.levels[token] = <uint8_t>level
         d[level] += 1
         row[level] += 1
 
@@ -114,10 +136,7 @@ cdef void stick_levels(Document document, const float* mass, uint64_t* stream) n
 @cython.final
 @cython.auto_pickle(False)
 cdef class Document:
-    """One thread's working copy of one document at a time.
-
-    Setting `plain` makes the level step use its plain loop, which tests compare with the lanes.
-    """
+    """A working copy of one document at a time."""
 
     def __init__(self, Assignments corpus not None, Tree tree not None, priors=None):
         self.corpus, self.tree, self.hyper.depth = corpus, tree, tree.depth
@@ -179,13 +198,6 @@ cdef class Document:
             gather_counts(&self.gathered, self.terms, self.n_entries, self.path, self.before, depth)
         memcpy(self.totals_before, self.totals, depth * sizeof(int32_t))
 
-    cdef void count_own(self, int32_t sign) noexcept nogil:
-        # Add the document's tokens to `before`, or take them out.
-        cdef int32_t* before = self.before
-        cdef int64_t token
-        for token in range(self.n_tokens):
-            before[self.entry_of[token] * self.stride + self.levels[token]] += sign
-
     cdef int64_t leave(self, Change* changes) noexcept nogil:
         # The changes that take the document off its path: at most tokens + 2 depth.
         cdef int64_t i, n = self.enter(changes)
@@ -207,47 +219,18 @@ cdef class Document:
     cdef void resample_levels(self, uint64_t* stream) noexcept nogil:
         # Needs `gather` first, on a path that the tree knows the document is on.
         cdef float mass[MAX_DEPTH]
-        cdef float[12] lanes = [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1]  # α, η and mass
-        cdef int32_t level, depth = self.hyper.depth, n_pairs = (self.n_tokens + 1) // 2
-        for level in range(depth):
+        cdef int32_t level
+        for level in range(self.hyper.depth):
             mass[level] = (
                 self.tree.levels[level].nodes[self.path[level]].n_words - self.totals[level]
                 + self.tree.n_terms * self.hyper.eta[level]
             )
-        self.kernels.fill_uniform(self.draws, n_pairs, stream[0])
-        skip(stream, n_pairs)
-        if self.hyper.is_dirichlet and HLDA_HAS_LANES and 2 <= depth <= 4 and not self.plain:
-            for level in range(depth):
-                lanes[level], lanes[4 + level] = self.hyper.alpha[level], self.hyper.eta[level]
-                lanes[8 + level] = mass[level]
-            self.kernels.draw_levels(depth, self.n_tokens, self.entry_of, self.draws, self.levels,
-                                     self.before, self.after, self.totals, lanes, self.upcoming)
-            return
-        memcpy(self.after, self.before, self.n_entries * self.stride * sizeof(int32_t))
-        if self.hyper.is_dirichlet:
-            dirichlet_levels(self, mass)
-        else:
-            stick_levels(self, mass, stream)
-
-    cdef int64_t report(self, Change* changes) noexcept nogil:
-        # The changes since `gather`: at most 2 tokens + depth, and one more cell is written.
-        cdef int64_t i, n = 0, stride = self.stride, n_entries = self.n_entries
-        cdef int32_t level, slot, delta
-        cdef const int32_t* after = self.after
-        cdef const int32_t* before = self.before
-        cdef const int32_t* terms = self.terms
-        for level in range(self.hyper.depth):
-            slot = self.path[level]
-            for i in range(n_entries):
-                delta = after[i * stride + level] - before[i * stride + level]
-                changes[n] = Change(terms[i], level, slot, delta)
-                n += delta != 0
-            changes[n] = Change(WORDS, level, slot, self.totals[level] - self.totals_before[level])
-            n += 1
-        return n
+        cdef Tokens tokens = Tokens(self.n_tokens, self.entry_of, self.levels, self.totals,
+                                    self.draws, self.before, self.after, self.stride)
+        draw_levels(self.kernels, &self.hyper, &tokens, mass, stream, self.upcoming, False)
 
     cdef int write_back(self, Change* changes) except -1 nogil:
-        # As adding `report` to the tree, but dense cells are written in place.
+        # The changes since `gather`. Dense cells are written in place.
         cdef int64_t k, n = 0
         cdef uint64_t cell
         cdef int32_t entry, level, delta, depth = self.hyper.depth
@@ -270,16 +253,11 @@ cdef class Document:
     def count(self, int64_t start, int64_t stop):
         """The changes that put documents `start` to `stop` into a tree."""
         cdef int64_t document, n = 0
-        changes = self.change_buffer(start, stop)
+        n_tokens = self.corpus.token_start[stop] - self.corpus.token_start[start]
+        changes = np.empty((n_tokens + 2 * self.hyper.depth * (stop - start), 4), np.int32)
         cdef int32_t[:, ::1] out = changes
         with nogil:
             for document in range(start, stop):
                 self.load(document)
                 n += self.enter(<Change*>&out[n, 0])
-        return changes[:n]
-
-    def change_buffer(self, int64_t start, int64_t stop):
-        """Room for whatever documents `start` to `stop` can change in one sweep."""
-        starts = self.corpus.token_starts
-        size = 2 * (starts[stop] - starts[start]) + 4 * self.hyper.depth * (stop - start) + 1
-        return np.empty((size, 4), np.int32)
+        return changes

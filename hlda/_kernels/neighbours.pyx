@@ -69,6 +69,19 @@ def nearest(documents, by_term, int32_t n, int32_t first, int32_t stop):
     return np.asarray(others), np.asarray(values)
 
 
+def links_by_group(graph, const int64_t[::1] rows, const int32_t[::1] group, int32_t n_groups):
+    """(rows, groups): each row's links in a float32 CSR `graph`, summed by the other's group."""
+    cdef const int32_t[::1] start = graph.indptr, other = graph.indices
+    cdef const float[::1] weight = graph.data
+    cdef float[:, ::1] sums = np.zeros((rows.shape[0], n_groups), np.float32)
+    cdef int32_t i, at
+    with nogil:
+        for i in range(rows.shape[0]):
+            for at in range(start[rows[i]], start[rows[i] + 1]):
+                sums[i, group[other[at]]] += weight[at]
+    return np.asarray(sums)
+
+
 def local_communities(graph, const double[::1] degree, const double[::1] chance, int32_t n_passes):
     """Each node's community, after Louvain's moves of single nodes from one community each.
 

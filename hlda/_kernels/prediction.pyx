@@ -5,26 +5,31 @@ root's rate and c_w the leaf's own count: what it holds of w beyond chance. docs
 """
 
 cimport cython
-from libc.math cimport log, sqrtf
-from libc.stdint cimport int32_t, int64_t
+from libc.math cimport log
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
+from libc.string cimport memset
 
-from hlda._kernels.maths cimport fast_log
+from hlda._kernels.maths cimport fast_log, padded, prefetch
+from hlda._kernels.vector cimport Kernels, Leaf, chosen_kernels
 
 import numpy as np
 from scipy import sparse
 
-# A leaf's own count is its count, less what the root explains, one standard deviation of that,
-# and this much more, so that a term seen once is mostly the root's.
-cdef float DISCOUNT = 0.5
 cdef float PRIOR = 10  # words of the root that a leaf starts with, so that tiny ones stay modest
-cdef int DENSE_FROM = 6  # one in this many leaves
+cdef int DENSE_FROM = 24  # a term that one in this many leaves owns is faster to add as a row
+cdef enum:
+    MOST_ROWS = 256  # of bytes, which 16 bits can sum
 
 
-cdef inline float own_count(float count, float n_words, float rate, float total) noexcept nogil:
-    # A large leaf has made much of the rate itself, so its part is taken out, up to a half.
+cdef struct Listed:
+    int32_t leaf
+    float steps
+
+
+cdef inline Leaf leaf_of(float n_words, float total) noexcept nogil:
+    # A large leaf has made much of the root's rate itself, so its part is taken out, up to a half.
     cdef float share = min(n_words / total, <float>0.5)
-    cdef float expected = max(n_words * rate - share * count, <float>0) / (1 - share)
-    return max(count - expected - sqrtf(expected) - DISCOUNT, <float>0)
+    return Leaf(n_words / (1 - share), share / (1 - share), n_words + PRIOR)
 
 
 def own_counts(profiles, const float[::1] rates, float total):
@@ -32,18 +37,21 @@ def own_counts(profiles, const float[::1] rates, float total):
 
     `total` is the number of words in the corpus, here and below.
     """
+    cdef const Kernels* kernels = chosen_kernels()
     cdef const int32_t[::1] start = profiles.indptr, term = profiles.indices
     cdef const float[::1] count = profiles.data
     cdef float[::1] own = np.empty(count.shape[0], np.float32)
-    cdef int32_t leaf, at
+    cdef int32_t leaf, at, first
     cdef double n_words
     with nogil:
         for leaf in range(start.shape[0] - 1):
-            n_words = 0
-            for at in range(start[leaf], start[leaf + 1]):
+            n_words, first = 0, start[leaf]
+            for at in range(first, start[leaf + 1]):
                 n_words += count[at]
-            for at in range(start[leaf], start[leaf + 1]):
-                own[at] = own_count(count[at], n_words, rates[term[at]], total)
+                own[at] = rates[term[at]]
+            if n_words:
+                kernels.own_counts(&count[first], &own[first], start[leaf + 1] - first,
+                                   leaf_of(n_words, total))
     return np.asarray(own)
 
 
@@ -53,18 +61,25 @@ def pooled_gains(profiles, const double[::1] sizes, const float[::1] rates, floa
 
     A leaf of -1 is none. Profiles do not tell documents apart, so the one left out is average.
     """
+    cdef const Kernels* kernels = chosen_kernels()
     cdef const int32_t[::1] start = profiles.indptr, term = profiles.indices
     cdef const float[::1] count = profiles.data
     cdef float[::1] pooled = np.zeros(rates.shape[0], np.float32)
     cdef int32_t[::1] met = np.empty(rates.shape[0] + 1, np.int32)
+    cdef float[:, ::1] work = np.empty((3, padded(rates.shape[0])), np.float32)
+    cdef float* held = &work[0, 0]
+    cdef float* taken = &work[1, 0]
+    cdef float* rate = &work[2, 0]
     cdef double[::1] gains = np.zeros(pools.shape[0])
-    cdef double n_words, size, gain, own_total
-    cdef float n, rate, others, own, own_of_others
+    cdef double sums[3]
+    cdef double n_words, size
+    cdef float part
+    cdef Leaf rest
     cdef int64_t pool, leaf
     cdef int32_t k, at, n_met
     with nogil:
         for pool in range(pools.shape[0]):
-            n_met, n_words, size, gain, own_total = 0, 0, 0, 0, 0
+            n_met, n_words, size = 0, 0, 0
             for k in range(pools.shape[1]):
                 leaf = pools[pool, k]
                 if leaf < 0:
@@ -72,71 +87,92 @@ def pooled_gains(profiles, const double[::1] sizes, const float[::1] rates, floa
                 size += sizes[leaf]
                 for at in range(start[leaf], start[leaf + 1]):
                     met[n_met] = term[at]
-                    n_met += pooled[term[at]] == 0 and count[at] > 0
+                    n_met += (pooled[term[at]] == 0) & (count[at] > 0)
                     pooled[term[at]] += count[at]
                     n_words += count[at]
-            others = n_words * (1 - 1 / max(size, 1.0))
+            part = 1 / max(size, 1.0)
             for k in range(n_met):
-                n, rate = pooled[met[k]], rates[met[k]]
-                pooled[met[k]] = 0
-                own = own_count(n, n_words, rate, total)
-                if own == 0:
-                    continue
-                own_of_others = own_count(n - max(<float>(n / size), <float>1), others, rate, total)
-                own_total += own - min(<float>(n / size), <float>1) * (own - own_of_others)
-                if own_of_others > 0:
-                    gain += n * fast_log(1 + own_of_others / ((others + PRIOR) * rate))
-            gains[pool] = gain - n_words * log(1 + own_total / (others + PRIOR))
+                held[k], rate[k], pooled[met[k]] = pooled[met[k]], rates[met[k]], 0
+                taken[k] = held[k] * part
+            for k in range(n_met, padded(n_met)):
+                held[k], taken[k], rate[k] = 0, 0, 1
+            rest = leaf_of(n_words * (1 - part), total)
+            kernels.leave_out(held, taken, held, rate, padded(n_met), leaf_of(n_words, total),
+                              rest, sums)
+            gains[pool] = sums[0] - n_words * log(1 + max(sums[1] - sums[2], 0.0) / rest.mass)
     return np.asarray(gains)
-
-
-cdef inline void add_rows(float* out, const float** rows, const float* times,
-                          int32_t n) noexcept nogil:
-    cdef const float* a = rows[0]
-    cdef const float* b = rows[1]
-    cdef const float* c = rows[2]
-    cdef const float* d = rows[3]
-    cdef float p = times[0], q = times[1], r = times[2], s = times[3]
-    cdef int32_t k
-    for k in range(n):
-        out[k] += p * a[k] + q * b[k] + r * c[k] + s * d[k]
 
 
 @cython.final
 @cython.auto_pickle(False)
 cdef class DocumentGains:
-    """The nats by which each leaf predicts a document better than the root. Any thread may ask."""
+    """The nats by which each leaf predicts a document better than the root. Any thread may ask.
 
-    cdef const int32_t[::1] start, term, term_start, leaf, dense_row
-    cdef const float[:, ::1] dense
-    cdef const float[::1] count, rates, gain, cost
-    cdef const double[::1] n_words, own_total
+    A word's gain in other leaves is rounded to one of 256 steps, which vectors add quickly.
+    """
+
+    cdef const Kernels* kernels
+    cdef const int32_t[::1] start, term
+    cdef const float[::1] count, rates, cost
+    cdef double[::1] n_words, own_total
     cdef float total
+    cdef readonly float step
+    # For each term: its dense row, or else where its leaves and gains start and stop.
+    cdef int32_t[:, ::1] place
+    cdef uint8_t[:, ::1] dense  # the first row is empty
+    cdef int64_t[::1] listed
 
     def __init__(self, profiles, rates, total):
         self.start, self.term, self.count = profiles.indptr, profiles.indices, profiles.data
-        self.rates, self.total = rates, total
-        own = profiles.copy()
-        own.data = own_counts(profiles, rates, total)
-        own.eliminate_zeros()
-        self.n_words = n_words = profiles.sum(axis=1, dtype=float)
-        self.own_total = own_total = own.sum(axis=1, dtype=float)
-        self.cost = np.log1p(own_total / (n_words + PRIOR)).astype(np.float32)
-        by_term = own.tocsc()
-        self.term_start, self.leaf = by_term.indptr, by_term.indices
-        cdef float[::1] gain = by_term.data
-        cdef int32_t term, at
+        self.kernels, self.rates, self.total = chosen_kernels(), rates, total
+        self.n_words, self.own_total = np.zeros((2, profiles.shape[0]))
+        self.place = np.zeros((len(rates), 2), np.int32)
+        cdef float[::1] gains = own_counts(profiles, rates, total)
         with nogil:
-            for term in range(self.rates.shape[0]):
-                for at in range(self.term_start[term], self.term_start[term + 1]):
-                    gain[at] = fast_log(1 + gain[at] / (
-                        (<float>self.n_words[self.leaf[at]] + PRIOR) * self.rates[term]
-                    ))
-        self.gain = gain
-        # A term that many leaves own is faster to add as a whole row.
-        is_dense = DENSE_FROM * np.diff(by_term.indptr) > profiles.shape[0]
-        self.dense_row = np.where(is_dense, is_dense.cumsum() - 1, -1).astype(np.int32)
-        self.dense = by_term.T[is_dense].toarray(order="C")
+            self.weigh(gains)
+        self.cost = np.log1p(self.own_total / np.add(self.n_words, PRIOR)).astype(np.float32)
+        self.step = np.max(gains, initial=1e-3) / 255
+
+        place = np.asarray(self.place)
+        is_dense = DENSE_FROM * place[:, 1].astype(np.int64) > profiles.shape[0]
+        n_listed = place[:, 1] * ~is_dense
+        place[:, 0] = np.where(is_dense, -is_dense.cumsum(), n_listed.cumsum() - n_listed)
+        place[:, 1] = place[:, 0]
+        self.dense = np.zeros((is_dense.sum() + 1, (profiles.shape[0] + 32) & ~31), np.uint8)
+        self.listed = np.empty(n_listed.sum() + 1, np.int64)
+        with nogil:
+            self.file_by_term(gains)
+
+    cdef void weigh(self, float[::1] own) noexcept nogil:
+        # Turn own counts into gains, and count each term's owners.
+        cdef int32_t leaf, at
+        cdef double n_words, own_total
+        cdef float mass
+        for leaf in range(self.n_words.shape[0]):
+            n_words, own_total = 0, 0
+            for at in range(self.start[leaf], self.start[leaf + 1]):
+                n_words += self.count[at]
+                own_total += own[at]
+            self.n_words[leaf], self.own_total[leaf], mass = n_words, own_total, n_words + PRIOR
+            for at in range(self.start[leaf], self.start[leaf + 1]):
+                own[at] = 1 + own[at] / (mass * self.rates[self.term[at]])
+                self.place[self.term[at], 1] += own[at] > 1
+        for at in range(own.shape[0]):
+            own[at] = fast_log(own[at])
+
+    cdef void file_by_term(self, const float[::1] gains) noexcept nogil:
+        cdef int32_t leaf, at
+        cdef int32_t* place
+        cdef uint8_t steps
+        cdef float scale = 1 / self.step
+        for leaf in range(self.n_words.shape[0]):
+            for at in range(self.start[leaf], self.start[leaf + 1]):
+                place, steps = &self.place[self.term[at], 0], <uint8_t>(gains[at] * scale + 0.5)
+                if place[0] < 0:
+                    self.dense[-place[0], leaf] = steps
+                elif steps:
+                    (<Listed*>&self.listed[0])[place[1]] = Listed(leaf, steps)
+                    place[1] += 1
 
     def of(self, documents, const int64_t[::1] rows, const int32_t[::1] homes):
         """(rows, leaves) gains. Each row is left out of its leaf in `homes`, unless that is -1.
@@ -147,55 +183,76 @@ cdef class DocumentGains:
         cdef const float[::1] count = documents.data
         cdef float[:, ::1] gains = np.zeros((rows.shape[0], self.cost.shape[0]), np.float32)
         cdef float[::1] at_home = np.zeros(self.rates.shape[0], np.float32)
-        cdef const int32_t* leaf = &self.leaf[0] if self.leaf.shape[0] else NULL
-        cdef const float* gain = &self.gain[0] if self.leaf.shape[0] else NULL
-        cdef const float* held[4]  # dense rows wait here, since four are added as fast as two
-        cdef float times[4]
-        cdef float* out
-        cdef float length, n
-        cdef int32_t i, at, k, first, last, home = -1, n_held = 0, n_leaves = self.cost.shape[0]
+        cdef float[:, ::1] work = np.empty((3, padded(self.rates.shape[0])), np.float32)
+        cdef uint16_t[::1] sums = np.empty(self.dense.shape[1], np.uint16)
+        cdef float length
+        cdef int32_t i, at, first, n, home = -1
         with nogil:
-            for i in range(rows.shape[0]):
-                out, length, first, last = &gains[i, 0], 0, start[rows[i]], start[rows[i] + 1]
-                for at in range(first, last):
-                    n = count[at]
-                    length += n
-                    if self.dense_row[term[at]] >= 0:
-                        held[n_held], times[n_held] = &self.dense[self.dense_row[term[at]], 0], n
-                        n_held += 1
-                        if n_held == 4:
-                            add_rows(out, held, times, n_leaves)
-                            n_held = 0
-                        continue
-                    for k in range(self.term_start[term[at]], self.term_start[term[at] + 1]):
-                        out[leaf[k]] += n * gain[k]
-                for k in range(n_held, 4):
-                    held[k], times[k] = &self.cost[0], -length if k == 3 else 0
-                add_rows(out, held, times, n_leaves)
-                n_held = 0
-                if homes[i] < 0 or first == last:
+            for i in range(rows.shape[0] if self.cost.shape[0] else 0):
+                first, n = start[rows[i]], start[rows[i] + 1] - start[rows[i]]
+                if n == 0:
+                    continue
+                length = self.in_all(&term[first], &count[first], n, &sums[0], &gains[i, 0])
+                if homes[i] < 0:
                     continue
                 if homes[i] != home:  # stale counts are of terms that this leaf's documents lack
                     home = homes[i]
                     for at in range(self.start[home], self.start[home + 1]):
                         at_home[self.term[at]] = self.count[at]
-                out[home] = self.left_out(home, &at_home[0], &term[first], &count[first],
-                                          last - first, length)
+                for at in range(n):
+                    work[0, at], work[1, at] = at_home[term[first + at]], count[first + at]
+                    work[2, at] = self.rates[term[first + at]]
+                for at in range(n, padded(n)):
+                    work[0, at], work[1, at], work[2, at] = 0, 0, 1
+                gains[i, home] = self.left_out(home, &work[0, 0], &work[1, 0], &work[2, 0],
+                                               padded(n), length)
         return np.asarray(gains)
 
-    cdef float left_out(self, int32_t home, const float* at_home, const int32_t* terms,
-                        const float* counts, int32_t n_entries, float length) noexcept nogil:
-        cdef float n_words = self.n_words[home], others = max(n_words - length, <float>0)
-        cdef float rate, own, gain = 0
-        cdef double own_total = self.own_total[home]
-        cdef int32_t at
+    cdef float in_all(self, const int32_t* terms, const float* counts, int32_t n_entries,
+                      uint16_t* sums, float* out) noexcept nogil:
+        # Writes a document's gain in every leaf, and returns its length.
+        cdef const uint8_t* waiting[MOST_ROWS + 4]
+        cdef const uint8_t* row
+        cdef const int32_t* place
+        cdef const float* cost = &self.cost[0]
+        cdef const Listed* listed = <const Listed*>&self.listed[0]
+        cdef float n, length = 0, step = self.step
+        cdef int32_t at, k, n_waiting = 0, n_leaves = self.cost.shape[0]
         for at in range(n_entries):
-            rate = self.rates[terms[at]]
-            own = own_count(at_home[terms[at]] - counts[at], others, rate, self.total)
-            own_total += own - own_count(at_home[terms[at]], n_words, rate, self.total)
-            if own > 0:
-                gain += counts[at] * fast_log(1 + own / ((others + PRIOR) * rate))
-        return gain - length * log(1 + max(own_total, 0.0) / (others + PRIOR))
+            prefetch(&self.place[terms[at], 0])
+        for at in range(n_entries):
+            place, n = &self.place[terms[at], 0], counts[at]
+            length += n
+            if place[0] >= 0:
+                for k in range(place[0], place[1]):
+                    out[listed[k].leaf] += n * listed[k].steps
+            elif n == 1:
+                waiting[n_waiting] = &self.dense[-place[0], 0]
+                prefetch(waiting[n_waiting])
+                n_waiting += 1
+            else:
+                row = &self.dense[-place[0], 0]
+                for k in range(n_leaves):
+                    out[k] += n * row[k]
+            if n_waiting == MOST_ROWS or at == n_entries - 1:
+                for k in range(3):
+                    waiting[n_waiting + k] = &self.dense[0, 0]
+                memset(sums, 0, self.dense.shape[1] * sizeof(uint16_t))
+                self.kernels.add_bytes(sums, waiting, n_waiting, self.dense.shape[1])
+                for k in range(n_leaves):
+                    out[k] += sums[k]
+                n_waiting = 0
+        for k in range(n_leaves):
+            out[k] = step * out[k] - length * cost[k]
+        return length
+
+    cdef float left_out(self, int32_t home, const float* at_home, const float* counts,
+                        const float* rates, int32_t n, float length) noexcept nogil:
+        cdef Leaf rest = leaf_of(max(self.n_words[home] - length, 0.0), self.total)
+        cdef double sums[3]
+        self.kernels.leave_out(at_home, counts, counts, rates, n,
+                               leaf_of(self.n_words[home], self.total), rest, sums)
+        return sums[0] - length * log(1 + max(self.own_total[home] - sums[2], 0.0) / rest.mass)
 
 
 def summed_rows(table, members):

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
 from hlda._tree cimport Row
 
@@ -25,6 +25,11 @@ cdef extern from "_vector.h" nogil:
         double eta
         int32_t period
 
+    ctypedef struct Leaf:
+        float scale
+        float echo
+        float mass
+
     ctypedef struct Kernels:
         void (*multiply)(const Words*, float*, int32_t*, int32_t) noexcept nogil
         void (*draw_levels)(
@@ -36,6 +41,11 @@ cdef extern from "_vector.h" nogil:
         double (*explain)(
             const float**, const float*, int32_t, int32_t, const float*, double*, int
         ) noexcept nogil
+        void (*own_counts)(const float*, float*, int32_t, Leaf) noexcept nogil
+        void (*leave_out)(
+            const float*, const float*, const float*, const float*, int32_t, Leaf, Leaf, double*
+        ) noexcept nogil
+        void (*add_bytes)(uint16_t*, const uint8_t**, int32_t, int32_t) noexcept nogil
 
     const Kernels* hlda_avx2()
     const Kernels* hlda_portable()

@@ -16,6 +16,7 @@ from hlda._utils.tables import indicator
 
 # With fewer distinct documents, copies make up the number: alone, they could support no leaf.
 FEWEST_DOCUMENTS = 64
+_MOSTLY_USED = 0.9  # of the columns. The others then change little, and are not worth a copy.
 
 
 def fingerprints(counts: sparse.csr_array, vectors: np.ndarray | None = None) -> np.ndarray:
@@ -79,6 +80,7 @@ class Distinct:
             counts, vectors = counts[kept], None if vectors is None else vectors[kept]
         is_used = np.zeros(n_terms, bool)
         is_used[counts.indices if counts.nnz else 0] = True
+        is_used |= is_used.mean() > _MOSTLY_USED
         if not is_used.all():
             column = (is_used.cumsum() - 1).astype(np.int32)[counts.indices]
             counts = sparse.csr_array(
@@ -98,20 +100,20 @@ class Distinct:
         return values[self.source]
 
     def in_all_columns(self, table: sparse.csr_array) -> sparse.csr_array:
+        if len(self.terms) == self.n_terms:
+            return table
         arrays = table.data, self.terms.astype(np.int32)[table.indices], table.indptr
         return sparse.csr_array(arrays, (table.shape[0], self.n_terms))
 
     def restored(self, fitted: Fitted, keeps_eta: bool) -> Fitted:
         """A tree of these documents, as a tree of all the user's rows and columns."""
         assert fitted.paths is not None and fitted.profiles is not None
-        n_topics, paths, leaf = (
-            len(fitted.parent),
-            self.of_all_rows(fitted.paths),
-            fitted.paths[:, -1],
-        )
-        members = indicator(leaf, n_topics, float)
-        copies = sparse.csr_array(members * (self.n_copies - 1))
-        copies.eliminate_zeros()
+        n_topics, paths = len(fitted.parent), self.of_all_rows(fitted.paths)
+        members = indicator(fitted.paths[:, -1], n_topics, float)
+        copied, profiles = np.flatnonzero(self.n_copies > 1), fitted.profiles
+        if len(copied):
+            copies = sparse.csr_array(members[:, copied] * (self.n_copies[copied] - 1))
+            profiles = profiles + copies @ damped(self.counts[copied])
         sums = None if self.vectors is None else (members * np.bincount(self.source)) @ self.vectors
         # A learned eta keeps its total, or unused columns would flatten every topic.
         eta = (fitted.priors.eta * (1 if keeps_eta else len(self.terms) / self.n_terms)).clip(
@@ -123,7 +125,7 @@ class Distinct:
             n_documents=np.bincount(paths.ravel(), minlength=n_topics),
             priors=replace(fitted.priors, eta=eta),
             paths=paths,
-            profiles=self.in_all_columns(fitted.profiles + copies @ damped(self.counts)),
+            profiles=self.in_all_columns(profiles),
             vector_sums=sums,
         )
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from hlda._core.fitted import Fitted
 from hlda._core.priors import Priors
 from hlda._core.settings import Settings, Sweep
-from hlda._core.slots import publish, renumbered
+from hlda._core.slots import first_nodes, publish, renumbered
 from hlda._sampler import GibbsSampler
 from hlda._training.annealing import annealed
 from hlda._training.joint import Joint, level_tallies, resample_priors
@@ -24,6 +24,8 @@ PACK_EVERY = 10
 
 
 class GibbsChain:
+    distinct = None
+
     def __init__(
         self,
         counts: sparse.csr_array,
@@ -79,8 +81,9 @@ class GibbsChain:
     def result(self) -> Fitted:
         tree, paths = self._sampler.tree, self._sampler.paths
         nodes = tree.nodes()
-        profiles = leaf_profiles(self._counts, paths[:, -1], len(nodes[-1]))
-        return publish(nodes, tree.counts(), profiles, self._priors, paths)
+        first = first_nodes(nodes)
+        profiles = leaf_profiles(self._counts, first[-2] + paths[:, -1], first[-1])
+        return publish(nodes, tree.counts().T.tocsr(), profiles, self._priors, paths)
 
 
 def start_chain(

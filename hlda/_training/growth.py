@@ -17,17 +17,17 @@ from hlda._core.limits import MAX_TOKENS
 from hlda._core.priors import Priors
 from hlda._core.settings import Settings
 from hlda._core.slots import slot_parents
-from hlda._training.joint import FIRST_ETA, first_priors
-from hlda._training.local import LocalDocuments
+from hlda._training.joint import first_priors
+from hlda._training.seated import SeatedDocuments
 from hlda._training.settling import Settling, Stage
-from hlda._training.shard import Tables
 from hlda._training.state import levels_from_prior
 from hlda._training.structure.extending import extend
-from hlda._utils.profiles import leaf_profiles
 from hlda._utils.randomness import rounded_at_random, stream
 from hlda._utils.tables import indicator
+from hlda._utils.threads import Map
 
 LEAF_ALPHA = 3.0  # further words of each document that the sweeps expect at its leaf
+LEAST_ETA = 0.1  # in those sweeps, so that new words can enter a topic
 # About what fits of real text learn: alpha at any level, and eta at the root and at the leaves.
 TYPICAL_ALPHA, TYPICAL_ETA = 2.5, (0.2, 0.02)
 
@@ -57,27 +57,26 @@ class Growth(Settling):
 
         parents, slot, topic = slot_parents(parent)
         self._node = np.argsort(topic)
-        grown = old.widened(len(parent), counts.shape[1])
-        self._frozen = rounded_at_random(grown.counts[topic].T, rng)
-        background = Tables(parents, grown.n_documents[topic], self._frozen)
+        background = rounded_at_random(old.widened(len(parent), counts.shape[1]).counts[topic], rng)
         self._priors = old.priors
         if len(old.parent) == old.priors.depth < len(parent):
             self._priors = _typical_priors(settings.at_depth(old.priors.depth))
         priors = _for_young_topics(self._priors, settings)
         levels = levels_from_prior(counts, priors, rng)
-        documents = LocalDocuments(counts, slot[paths], levels, parents, background)
-        stage = Stage(priors, keeps_paths=True, keeps_priors=True)
-        super().__init__(documents, settings, seed, stage)
+        with Map(settings.n_threads) as run:
+            documents = SeatedDocuments(counts, slot[paths], levels, parents, run, background)
+        super().__init__(documents, settings, seed, Stage(priors, keeps_priors=True))
 
     def result(self) -> Fitted:
-        n_topics, leaf = len(self._parent), self._paths[:, -1]
+        n_topics = len(self._parent)
         old = self._old.widened(n_topics, self._counts.shape[1])
-        added = sparse.csr_array((self.counts() - self._frozen).T, dtype=float)[self._node]
-        added.data[added.data < 1e-6] = 0  # what rounding leaves of the background
         sums = old.vector_sums
         if sums is not None:
             sums = sums + self._summed_vectors(sums, old.n_documents)
-        tables = [old.counts + added, old.profiles + leaf_profiles(self._counts, leaf, n_topics)]
+        tables = [
+            old.counts + self.counts()[self._node],
+            old.profiles + self._documents.profiles()[self._node],
+        ]
         for table in tables:
             table.sum_duplicates()
         return replace(
@@ -113,7 +112,7 @@ def _for_young_topics(priors: Priors, settings: Settings) -> Priors:
 
     Old counts are frozen, so the root would keep every word that it took before a leaf was there.
     """
-    eta = priors.eta if settings.eta is not None else priors.eta.clip(FIRST_ETA)
+    eta = priors.eta if settings.eta is not None else priors.eta.clip(LEAST_ETA)
     if settings.alpha is not None or settings.level_prior == "gem":
         return replace(priors, eta=eta)
     alpha = np.append(priors.alpha[:-1], priors.alpha[-1] + LEAF_ALPHA)

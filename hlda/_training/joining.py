@@ -13,10 +13,9 @@ from scipy import sparse
 from hlda._core.ancestry import levels_of, paths_to
 from hlda._core.fitted import Fitted
 from hlda._core.slots import slot_parents
+from hlda._training.seated import SeatedDocuments
 from hlda._training.settling import pool_chains
-from hlda._training.shard import Shard, Tables
 from hlda._training.state import levels_from_prior
-from hlda._utils.profiles import leaf_profiles
 from hlda._utils.randomness import kernel_seed, rounded_at_random
 from hlda._utils.tables import indicator
 from hlda._utils.threads import Map
@@ -37,15 +36,17 @@ def share_of(
     leaf = _with_empty_rows_dealt(guide, counts, leaf, rng)
     paths = paths_to(leaf, guide.parent, priors.depth)
     parents, slot, topic = slot_parents(guide.parent)
-    frozen = rounded_at_random(guide.counts[topic].T, rng)
+    levels, background = levels_from_prior(counts, priors, rng), guide.counts[topic]
     with Map(n_threads) as run:
-        shard = Shard(counts, slot[paths], levels_from_prior(counts, priors, rng), parents, run)
-        shard.add(Tables(parents, guide.n_documents[topic], frozen), run)
+        documents = SeatedDocuments(
+            counts, slot[paths], levels, parents, run, rounded_at_random(background, rng)
+        )
         for _ in range(SWEEPS):
-            shard.sweep(priors, kernel_seed(rng), None, run)
-    words = sparse.csr_array((shard.tree.counts() - frozen).T, dtype=float)[np.argsort(topic)]
-    profiles = sparse.csr_array(leaf_profiles(counts, leaf, n_topics), dtype=float)
-    profiles.sort_indices()
+            documents.sweep(priors, kernel_seed(rng), run)
+    words, profiles = (
+        sparse.csr_array(table[np.argsort(topic)], dtype=float)
+        for table in (documents.counts(), documents.profiles())
+    )
     return replace(
         pool_chains(replace(guide, counts=words)),
         n_documents=np.bincount(paths.ravel(), minlength=n_topics),

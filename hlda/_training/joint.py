@@ -17,8 +17,8 @@ from hlda._core.settings import Settings
 ALPHA_MEAN, ETA_MEAN, GAMMA_MEAN, GEM_SCALE_MEAN = 10.0, 1.0, 1.0, 30.0
 # Where learning starts, at the root and at the leaves. Common words are slow to rise to the root,
 # so it starts with more than its share.
-FIRST_ALPHA = 10.0, 3.0
-FIRST_ETA = 0.1
+FIRST_ALPHA = 15.0, 3.0
+FIRST_ETA = 0.3
 
 Tally = tuple[np.ndarray, np.ndarray]  # values, and how often each occurs
 

@@ -1,6 +1,6 @@
 """The sweeps behind `method="auto"`, which follow the search for a shape. They are not exact.
 
-Words find their levels and documents their last seats, until the joint probability levels off.
+Paths stay as they are, and words find their levels, until the joint probability levels off.
 The counts published are an average over sweeps.
 """
 
@@ -16,16 +16,16 @@ from hlda._core.priors import Priors
 from hlda._core.settings import Settings, Sweep
 from hlda._core.slots import publish
 from hlda._training.joint import resample_priors
-from hlda._training.local import LocalDocuments
+from hlda._training.seated import SeatedDocuments
 from hlda._training.state import has_levelled
 from hlda._utils.randomness import kernel_seed, stream
 from hlda._utils.tables import indicator
 from hlda._utils.threads import Map
 
-MOVING = range(4, 6)  # the sweeps in which documents move; sooner, they drift to large leaves
-BURN_IN = 9  # sweeps before counts are averaged
+BURN_IN = 7  # sweeps before counts are averaged
 WINDOW = 3  # of the stopping rule
 MEMORY = 8  # the average forgets at this pace
+ALL_BUT_STRAYS = 0.9  # of a parent's documents: a child with these counts as its only one
 
 
 @dataclass(frozen=True)
@@ -33,32 +33,31 @@ class Stage:
     """Where the sweeps stand."""
 
     priors: Priors
-    keeps_paths: bool = False  # where more than the words placed the documents
     keeps_priors: bool = False
     trace: tuple[float, ...] = ()
     shaped_at: int = 0  # the sweeps before this shape, which release 1 changed between them
     n_averaged: int = 0
-    average: sparse.csr_array | None = None  # (terms, nodes)
+    average: sparse.csr_array | None = None  # (nodes, terms)
 
 
 class Settling:
     def __init__(
-        self, documents: LocalDocuments, settings: Settings, seed: int, stage: Stage
+        self, documents: SeatedDocuments, settings: Settings, seed: int, stage: Stage
     ) -> None:
         self._documents, self._settings, self._seed, self.stage = documents, settings, seed, stage
 
     @property
     def converged(self) -> bool:
         now = self.stage
-        trace = list(now.trace[now.shaped_at + MOVING.start :])
+        trace = list(now.trace[now.shaped_at :])
         return now.n_averaged >= MEMORY and has_levelled(trace, WINDOW, self._settings.tol)
 
     def sweep(self) -> Sweep:
         documents, settings, now = self._documents, self._settings, self.stage
         rng, age = stream(self._seed, 1, len(now.trace)), len(now.trace) - now.shaped_at
         with Map(settings.n_threads) as run:
-            moves = age in MOVING and not now.keeps_paths and now.average is None
-            joint = documents.sweep(now.priors, kernel_seed(rng), moves, run)
+            documents.sweep(now.priors, kernel_seed(rng), run)
+            joint = documents.joint(run)
         learns = age % 2 and not now.keeps_priors
         priors = resample_priors(joint, now.priors, settings, rng) if learns else now.priors
         now = replace(now, priors=priors, trace=(*now.trace, joint.log_probability(priors)))
@@ -71,23 +70,25 @@ class Settling:
         return Sweep(now.trace[-1], joint.n_topics)
 
     def counts(self) -> sparse.csr_array:
-        """(terms, nodes): the average, or the last sweep's if there is none yet."""
+        """(nodes, terms): the average, or the last sweep's if there is none yet."""
         return self._documents.counts() if self.stage.average is None else self.stage.average
 
     def result(self) -> Fitted:
         documents = self._documents
         tables = documents.nodes(), self.counts(), documents.profiles()
-        return pool_chains(publish(*tables, self.stage.priors, documents.paths()))
+        return pool_chains(publish(*tables, self.stage.priors, documents.paths))
 
 
 def pool_chains(fitted: Fitted) -> Fitted:
     """Give an only child below the first level and its parent the same words, in their shares.
 
-    They have the same documents, so which of the two took a word is mostly chance.
+    They have the same documents, so which of the two took a word is mostly chance. Beside a stray
+    sibling, the parent would be left with the few words that the two happen to share.
     """
     parent = fitted.parent
     head = np.arange(len(parent))
-    for topic in np.flatnonzero((parent > 0) & (fitted.n_documents == fitted.n_documents[parent])):
+    is_only = fitted.n_documents >= ALL_BUT_STRAYS * fitted.n_documents[parent]
+    for topic in np.flatnonzero((parent > 0) & is_only):
         head[topic] = head[parent[topic]]
     n_words = fitted.counts.sum(axis=1)
     share = n_words / np.bincount(head, n_words).clip(1e-300)[head]

@@ -23,8 +23,7 @@ class Settled:
 
     parents: list[np.ndarray]  # as `Tree` takes them, free slots included
     is_distinct: bool  # whether the paths are of the distinct documents; release 1 had all
-    keeps_paths: bool  # this and the rest as in `Stage`
-    shaped_at: int
+    shaped_at: int  # this and the rest as in `Stage`
     n_averaged: int
     average: sparse.csr_array | None
 
@@ -51,8 +50,8 @@ class Snapshot:
         average = sparse.coo_array((1, 1)) if more.average is None else more.average.tocoo()
         return arrays | {
             "widths": np.array([len(parent) for parent in more.parents], np.int64),
-            "stage": np.array([more.shaped_at, 1, more.n_averaged, more.keeps_paths], np.int64),
-            "average_cells": np.array(average.coords, np.int32),
+            "stage": np.array([more.shaped_at, 1, more.n_averaged, 0], np.int64),
+            "average_cells": np.array(average.coords[::-1], np.int32),
             "average_counts": average.data.copy(),
             **({"is_distinct": np.ones(1, np.int64)} if more.is_distinct else {}),
         }
@@ -138,7 +137,8 @@ def _settled(
     spare = widths - [len(parent) for parent in parents]
     if spare[0] or spare.min() < 0 or spare.max() > shape[0]:
         raise ValueError("The saved training state holds a tree that does not fit its paths.")
-    shaped_at, _, n_averaged, keeps_paths = _read(arrays, "stage", "i", 4).tolist()
+    # The others are for release 1's search, which went on between sweeps.
+    shaped_at, _, n_averaged, _ = _read(arrays, "stage", "i", 4).tolist()
     values = _read(arrays, "average_counts", "f", None)
     cells = _read(arrays, "average_cells", "i", 2, len(values))
     if not 0 <= shaped_at <= n_sweeps or n_averaged < 0 or (values < 0).any():
@@ -146,8 +146,9 @@ def _settled(
     return Settled(
         [np.pad(parent, (0, extra)) for parent, extra in zip(parents, spare, strict=True)],
         "is_distinct" in arrays,
-        bool(keeps_paths),
         shaped_at,
         n_averaged,
-        sparse.csr_array((values, tuple(cells)), (shape[1], widths.sum())) if n_averaged else None,
+        sparse.csr_array((values, (*cells[::-1],)), (widths.sum(), shape[1]))
+        if n_averaged
+        else None,
     )

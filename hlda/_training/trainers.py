@@ -14,11 +14,12 @@ from hlda._core.slots import parents_of, renumbered
 from hlda._training.distinct import Distinct
 from hlda._training.gibbs import GibbsChain, start_chain
 from hlda._training.joint import first_priors
-from hlda._training.local import LocalDocuments
+from hlda._training.seated import SeatedDocuments
 from hlda._training.settling import Settling, Stage
 from hlda._training.state import Settled, Snapshot, levels_from_prior
 from hlda._training.structure import find_paths
 from hlda._utils.randomness import stream
+from hlda._utils.threads import Map
 from hlda.processes import sample_nested_crp
 
 
@@ -27,6 +28,10 @@ class Trainer(Protocol):
 
     @property
     def converged(self) -> bool: ...
+
+    @property
+    def distinct(self) -> Distinct | None:
+        """The documents that it fits, unless it sets none aside."""
 
     def sweep(self) -> Sweep: ...
 
@@ -49,7 +54,7 @@ def start(
         distinct = Distinct.of(counts, vectors)
         paths = find_paths(distinct.counts, distinct.vectors, settings)
         if settings.method == "auto":
-            return settle(distinct, paths, settings, seed, keeps_paths=vectors is not None)
+            return settle(distinct, paths, settings, seed)
         paths = distinct.of_all_rows(paths)
     settings = settings.at_depth(paths.shape[1])
     priors = first_priors(settings)
@@ -57,15 +62,14 @@ def start(
     return start_chain(counts, settings, seed, paths, levels, priors)
 
 
-def settle(
-    distinct: Distinct, paths: np.ndarray, settings: Settings, seed: int, keeps_paths: bool
-) -> Trainer:
+def settle(distinct: Distinct, paths: np.ndarray, settings: Settings, seed: int) -> Trainer:
     """The sweeps of `method="auto"`, from the paths that a search found."""
     settings = settings.at_depth(paths.shape[1])
     priors = first_priors(settings)
     levels = levels_from_prior(distinct.counts, priors, stream(seed, 0))
-    documents = LocalDocuments(distinct.counts, paths, levels, parents_of(paths))
-    return _Search(distinct, documents, settings, seed, Stage(priors, keeps_paths))
+    with Map(settings.n_threads) as run:
+        documents = SeatedDocuments(distinct.counts, paths, levels, parents_of(paths), run)
+    return _Search(distinct, documents, settings, seed, Stage(priors))
 
 
 def resume(
@@ -86,9 +90,10 @@ def resume(
         return GibbsChain(counts, settings, state.seed, paths, levels, state.priors, [*state.trace])
     if (saved := state.settled) is None:
         raise ValueError("The saved training state does not fit: 'stage' is missing or malformed.")
-    stage = Stage(state.priors, saved.keeps_paths, trace=state.trace, shaped_at=saved.shaped_at)
+    stage = Stage(state.priors, trace=state.trace, shaped_at=saved.shaped_at)
     stage = replace(stage, n_averaged=saved.n_averaged, average=saved.average)
-    documents = LocalDocuments(distinct.counts, paths, levels, saved.parents)
+    with Map(settings.n_threads) as run:
+        documents = SeatedDocuments(distinct.counts, paths, levels, saved.parents, run)
     return _Search(distinct, documents, settings, state.seed, stage, is_distinct)
 
 
@@ -98,26 +103,21 @@ class _Search(Settling):
     def __init__(
         self,
         distinct: Distinct,
-        documents: LocalDocuments,
+        documents: SeatedDocuments,
         settings: Settings,
         seed: int,
         stage: Stage,
         is_distinct: bool = True,
     ) -> None:
         super().__init__(documents, settings, seed, stage)
-        self._distinct, self._is_distinct = distinct, is_distinct
+        self.distinct, self._is_distinct = distinct, is_distinct
 
     def result(self) -> Fitted:
-        return self._distinct.restored(super().result(), self._settings.eta is not None)
+        return self.distinct.restored(super().result(), self._settings.eta is not None)
 
     def state(self) -> Snapshot:
-        now, local = self.stage, self._documents
+        now, seated = self.stage, self._documents
         settled = Settled(
-            local.parents,
-            self._is_distinct,
-            now.keeps_paths,
-            now.shaped_at,
-            now.n_averaged,
-            now.average,
+            seated.parents, self._is_distinct, now.shaped_at, now.n_averaged, now.average
         )
-        return Snapshot(self._seed, now.trace, now.priors, local.paths(), local.levels, settled)
+        return Snapshot(self._seed, now.trace, now.priors, seated.paths, seated.levels, settled)

@@ -18,17 +18,6 @@ def token_spans(token_starts: np.ndarray, n_topics: int = 1) -> list[tuple[int, 
 
 def even_spans(work: np.ndarray, start: int, stop: int, n_spans: int) -> list[tuple[int, int]]:
     """Cut `start` to `stop` into at most `n_spans` runs of equal cumulative `work`."""
-    return _spans(work, start, stop, np.ones(n_spans))
-
-
-def tapering_spans(
-    work: np.ndarray, start: int, stop: int, n_threads: int
-) -> list[tuple[int, int]]:
-    """Long runs and then short ones, so that threads of unequal speed end together."""
-    return _spans(work, start, stop, np.repeat([12, 3, 1] if n_threads > 1 else [1], n_threads))
-
-
-def _spans(work: np.ndarray, start: int, stop: int, sizes: np.ndarray) -> list[tuple[int, int]]:
-    marks = work[start] + (work[stop] - work[start]) * sizes.cumsum()[:-1] / sizes.sum()
+    marks = work[start] + (work[stop] - work[start]) * np.arange(1, n_spans) / n_spans
     inner = start + np.searchsorted(work[start:stop], marks.astype(work.dtype))
     return list(pairwise(sorted({start, stop, *inner.tolist()})))

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+
+from hlda._utils.spans import even_spans
+from hlda._utils.threads import Map
+
+_ENTRIES_AT_ONCE = 400_000  # it bounds the memory, and the wait for Ctrl-C
 
 
 def indicator(groups: np.ndarray, n_groups: int, dtype: type = np.int32) -> sparse.csr_array:
@@ -17,6 +23,25 @@ def indicator(groups: np.ndarray, n_groups: int, dtype: type = np.int32) -> spar
     starts = np.searchsorted(groups[order], np.arange(n_groups + 1)).astype(np.int32)
     ones: np.ndarray = np.ones(len(order), dtype)
     return sparse.csr_array((ones, order, starts), shape=(n_groups, len(groups)))
+
+
+def summed_groups(
+    table: sparse.csr_array,
+    groups: sparse.csr_array,
+    run: Map,
+    weigh: Callable[[sparse.csr_array], sparse.csr_array],
+) -> sparse.csr_array:
+    """`groups @ weigh(table)` with sorted rows, for an `indicator`, a few groups at a time."""
+
+    def summed(span: tuple[int, int]) -> sparse.csr_array:
+        members = groups[span[0] : span[1]]
+        arrays = members.data, np.arange(members.nnz, dtype=np.int32), members.indptr
+        ones = sparse.csr_array(arrays, (members.shape[0], members.nnz))
+        # Transposing twice sorts each row in linear time.
+        return (ones @ weigh(table[members.indices])).tocsc().tocsr()
+
+    spans = even_spans(groups.indptr, 0, groups.shape[0], 1 + table.nnz // _ENTRIES_AT_ONCE)
+    return sparse.vstack(run(summed, spans), format="csr")
 
 
 def presence(counts: sparse.csr_array) -> sparse.csr_array:

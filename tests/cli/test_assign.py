@@ -81,7 +81,7 @@ def test_a_tree_of_one_topic_has_no_runner_up(run):
     [
         ("", ""),
         ("--min-probability 0", "d"),
-        ("--min-confidence 0.9", "cde"),
+        ("--min-confidence 0.9", "cd"),
     ],
 )
 def test_doubt_leaves_the_label_empty(run, options, empty):

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from hlda._core.embeddings import VectorModel
-from hlda._kernels.neighbours import largest_in_rows, local_communities, nearest
+from hlda._kernels.neighbours import largest_in_rows, links_by_group, local_communities, nearest
 from hlda._kernels.prediction import DocumentGains, own_counts, pooled_gains, summed_rows
 from hlda._utils.tables import indicator, unit_rows
 
@@ -40,6 +40,12 @@ def plain_gain(document, leaf, rates, own=None):
     return document @ np.log(weights / weights.sum() / (rates / rates.sum()))
 
 
+def rounded_gains(documents, leaves, rates, step):
+    own = plain_own(leaves, rates) / (leaves.sum(axis=1, keepdims=True) + PRIOR)
+    by_word = step * np.rint(np.log1p(own / rates) / step) - np.log1p(own.sum(1, keepdims=True))
+    return documents @ by_word.T
+
+
 def test_own_counts():
     *_, leaves, rates = corpus(0, 5)
     assert_allclose(
@@ -47,15 +53,22 @@ def test_own_counts():
     )
 
 
-@pytest.mark.parametrize("n_leaves", [1, 4, 40])  # with many, rare terms take the sparse way
+@pytest.mark.parametrize("n_leaves", [1, 4, 100])  # with many, rare terms take the sparse way
 def test_gains_in_other_leaves(n_leaves):
     counts, _, leaves, rates = corpus(1, n_leaves)
     rows = np.arange(12, dtype=np.int64)[::-1].copy()
-    found = DocumentGains(table(leaves), rates, TOTAL).of(
-        table(counts), rows, np.full(12, -1, np.int32)
-    )
-    expected = [[plain_gain(counts[row], leaf, rates) for leaf in leaves] for row in rows]
-    assert_allclose(found, expected, atol=2e-3)
+    gains = DocumentGains(table(leaves), rates, TOTAL)
+    found = gains.of(table(counts), rows, np.full(12, -1, np.int32))
+    assert_allclose(found, rounded_gains(counts[rows], leaves, rates, gains.step), atol=2e-3)
+    exact = [[plain_gain(counts[row], leaf, rates) for leaf in leaves] for row in rows]
+    assert np.abs(found - exact).mean() < 0.05
+
+
+def test_gains_of_a_document_with_more_terms_than_sixteen_bits_can_sum():
+    leaves, rates = np.kron(np.eye(2), np.full(700, 9)), np.full(1400, 1e-6, np.float32)
+    documents, gains = (leaves > 0).astype(int), DocumentGains(table(leaves), rates, TOTAL)
+    found = gains.of(table(documents), np.arange(2), np.full(2, -1, np.int32))
+    assert_allclose(found, rounded_gains(documents, leaves, rates, gains.step), rtol=1e-4)
 
 
 def test_a_document_is_left_out_of_its_own_leaf():
@@ -108,6 +121,13 @@ def test_nearest():
     assert_allclose(np.sort(values), np.sort(products[10:30])[:, -5:], atol=1e-6)
     held = np.take_along_axis(products[10:30], others, 1)
     assert_allclose(values[values > 0], held[values > 0], atol=1e-6)
+
+
+def test_links_by_group():
+    rng, rows = np.random.default_rng(0), np.array([7, 2, 9])
+    links, group = rng.random((12, 12)) * (rng.random((12, 12)) < 0.4), np.arange(12) % 3
+    found = links_by_group(table(links), rows, group.astype(np.int32), 4)
+    assert_allclose(found, links[rows] @ np.eye(4)[group], atol=1e-6)
 
 
 def test_local_communities():

@@ -21,12 +21,9 @@ from scipy.special import gammaln, softmax
 
 from hlda._core.limits import PRIOR_RANGE
 from hlda._core.priors import Priors
-from hlda._core.slots import parents_of
 from hlda._sampler import GibbsSampler
 from hlda._training.joint import Joint, level_tallies
-from hlda._training.shard import Shard
 from hlda._tree import Tree
-from hlda._utils.threads import Map
 
 # (depth, most children a node). Past about 64 slots a level, rare terms keep sparse rows.
 SHAPES = [(1, 1), (2, 3), (2, 500), (3, 3), (3, 40), (4, 6), (5, 4), (7, 3), (10, 2)]
@@ -34,8 +31,8 @@ LEVEL_PRIORS = ["dirichlet", "gem"]
 
 
 @settings(max_examples=25)
-@given(st.sampled_from([1, 7, 8, 64, 65, 300, 1500]), st.integers(1, 5), st.integers(0, 2**32))
-def test_rows_hold_their_counts_as_they_fill_turn_dense_and_empty(width, n_parts, seed):
+@given(st.sampled_from([1, 7, 8, 64, 65, 300, 1500]), st.integers(0, 2**32))
+def test_rows_hold_their_counts_as_they_fill_turn_dense_and_empty(width, seed):
     rng, n_terms = np.random.default_rng(seed), 200
     tree = Tree([np.array([-1]), np.zeros(width, int)], n_terms)
     table = np.zeros((n_terms, width), np.int32)
@@ -45,8 +42,7 @@ def test_rows_hold_their_counts_as_they_fill_turn_dense_and_empty(width, n_parts
         delta = wanted * rng.integers(1, 400, table.shape) - table
         term, slot = rng.permutation(np.argwhere(delta)).T
         changes = np.column_stack([term, np.ones_like(term), slot, delta[term, slot]])
-        for part in range(n_parts):
-            tree.merge(np.ascontiguousarray(changes, np.int32), part, n_parts)
+        tree.merge(np.ascontiguousarray(changes, np.int32))
         table += delta
         stored = tree.counts()
         np.testing.assert_array_equal(stored.toarray()[:, 1:], table)
@@ -89,31 +85,6 @@ def test_a_tree_grows_from_one_path_to_hundreds_and_shrinks_again(depth):
         n_leaves.append(len(set(sampler.paths[:, -1])))
     assert n_leaves[1] > 150 > n_leaves[3]
     assert len(sampler.tree.nodes()[-1]) <= len(state.paths) + 1, "free slots are not reused"
-
-
-def swept_shard(state, priors, n_threads):
-    with Map(n_threads) as run:
-        arrays = state.paths.copy(), state.levels.copy()
-        shard = Shard(state.counts, *arrays, parents_of(state.paths), run)
-        for seed, moves in enumerate([False, True, True, False]):
-            tree = shard.tree
-            ranker = shard.ranker(tree.counts(), priors) if moves else None
-            shard.sweep(priors, seed, ranker, run)
-            assert_tables_match(tree, shard.assignments)
-    return shard
-
-
-@pytest.mark.parametrize("level_prior", LEVEL_PRIORS)
-@pytest.mark.parametrize(("depth", "branching"), SHAPES)
-def test_batched_sweeps_keep_the_tables_whatever_the_threads(depth, branching, level_prior):
-    rng = np.random.default_rng([depth, branching])
-    state, priors = random_state(depth, branching, rng), random_priors(depth, rng, level_prior)
-    shard, threaded = swept_shard(state, priors, 1), swept_shard(state, priors, 3)
-    after = State(state.counts, shard.assignments.paths, shard.assignments.levels)
-    np.testing.assert_array_equal(after.paths, threaded.assignments.paths)
-    np.testing.assert_array_equal(after.levels, threaded.assignments.levels)
-    assert depth == 1 or (after.paths != state.paths).any()
-    assert shard.joint().log_probability(priors) == pytest.approx(log_joint(after, priors))
 
 
 def test_counts_too_large_to_tally_are_listed():

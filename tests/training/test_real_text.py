@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 from hlda import CorpusNote, HierarchicalLDA, TreeShapeWarning
-from hlda._training.structure import leaves, levels
+from hlda._training.structure import constants, leaves, levels
 from hlda.text import make_vectorizer
 
 pytestmark = pytest.mark.filterwarnings("ignore::hlda.TreeShapeWarning", "ignore::hlda.CorpusNote")
@@ -85,16 +85,38 @@ def test_a_footer_is_shown_and_discounted(labelled):
         assert agreement(fit(texts).paths_, labelled[1])[0] > TOP
 
 
-def test_the_order_of_rows_does_not_change_the_branches(counts, clean):
+def test_the_order_of_rows_does_not_change_the_leaves(counts, clean):
     has_words = np.diff(counts.indptr) > 0
     backwards = fit(counts[::-1], random_state=1).paths_[::-1]
-    # Only the last moves, in the sweeps, depend on the order and the seed.
-    assert nmi(clean[has_words, 1], backwards[has_words, 1]) > 0.95
+    assert nmi(clean[has_words, -1], backwards[has_words, -1]) == pytest.approx(1)
+
+
+def test_nor_does_it_change_which_form_names_a_word(labelled):
+    texts = labelled[0][::3]
+    terms = [make_vectorizer().fit(some).get_feature_names_out() for some in (texts, texts[::-1])]
+    np.testing.assert_array_equal(*terms)
+
+
+def test_small_batches_of_the_same_subjects_open_few_leaves_that_repeat_old_ones(
+    counts, monkeypatch
+):
+    def n_opened():
+        model = fit(counts[::2])
+        before = len(model.tree_.leaves)
+        for start in (1, 3, 5):
+            model.partial_fit(counts[start::6])
+        return len(model.tree_.leaves) - before
+
+    n_leaves = n_opened()
+    monkeypatch.setattr(constants, "REPAID", 0)
+    assert n_leaves < 0.8 * n_opened()
 
 
 def test_leaves_rise_with_the_resolution(counts):
-    n_leaves = [len(fit(counts, resolution=value).tree_.leaves) for value in (0.25, 0.5, 1, 2)]
-    assert (np.diff(n_leaves) > 0).all()
+    values = (0.25, 0.5, 1, 2, 8, 64)
+    *rising, finest = [len(fit(counts, resolution=value).tree_.leaves) for value in values]
+    assert (np.diff(rising) > 0).all()
+    assert finest > 0.95 * rising[-1]
 
 
 def test_a_large_mixed_leaf_is_named_with_the_dial(counts):
@@ -108,10 +130,15 @@ def test_every_level_of_an_automatic_depth_divides_something(counts):
     assert len(widths) >= 3 and (np.diff(widths) > 1).all()
 
 
+def shifted(leaf, choices):
+    return np.roll(leaf, 1), choices
+
+
+reseat = leaves.LeafSearch._reseat
 DAMAGE = {
     "seeding": (leaves, "communities", lambda graph, within, _: np.arange(len(within)) % 40),
     "splitting": (leaves, "communities", lambda graph, within, _: within * 2 + (within == 0)),
-    "seating": (leaves.LeafSearch, "_reseat", lambda self, leaf, _: (np.roll(leaf, 1), 1.0)),
+    "seating": (leaves.LeafSearch, "_reseat", lambda *given: shifted(*reseat(*given))),
     "merging": (leaves.LeafSearch, "_merge", lambda self, leaf: leaf // 8),
     "grouping": (levels, "group", lambda _, sizes, kept: np.arange(len(sizes)) % 10),
 }

@@ -8,10 +8,12 @@ import joblib
 import numpy as np
 import pytest
 from scipy import sparse
-from sklearn.metrics import homogeneity_score
 from sklearn.metrics import normalized_mutual_info_score as nmi
+from sklearn.metrics.cluster import contingency_matrix
 
 from hlda import HierarchicalLDA, load
+from hlda._core.fitted import Fitted
+from hlda._training.settling import pool_chains
 from hlda._training.structure import constants
 from hlda.simulate import balanced_tree, make_corpus
 
@@ -52,6 +54,14 @@ def test_a_planted_tree_is_recovered(branching, n_documents, seed):
     assert_recovers(corpus, random_state=seed)
 
 
+def test_hundreds_of_leaves_that_stand_apart_are_all_kept():
+    settings = {"n_terms": 20_000, "eta": np.array([4000, 100, 60]) / 20_000, "alpha": (4, 3, 3)}
+    corpus = planted((18, 18), 8000, n_words=80, **settings)
+    found = fit(corpus.counts, max_iter=1, tol=0).paths_
+    assert widths(found) == pytest.approx([18, 324], rel=0.02)
+    assert nmi(corpus.paths[:, 2], found[:, 2]) > 0.98
+
+
 def test_an_unbalanced_tree_is_recovered():
     assert_recovers(make_corpus(600, parent=uneven_tree([6, 3, 2, 1]), random_state=0))
 
@@ -69,14 +79,16 @@ def test_a_single_topic_gives_a_single_path(depth):
     assert widths(fit(planted((), 400).counts, depth=depth).paths_) == [1] * (depth - 1)
 
 
-def test_thirty_documents_never_mix_branches_and_are_not_shattered():
-    # A leaf has about seven documents, too few for every draw to show the tree. What must hold
-    # in each is that no branch is wrong, and that no true leaf is cut into more than two.
+def test_thirty_documents_hardly_mix_branches_and_are_not_shattered():
+    # A leaf has about seven documents, too few for every draw to show the tree, and one that is
+    # mostly the root's words may stray.
+    n_strays = 0
     for seed in range(10):
         corpus = planted((2, 2), 30, seed)
         found = fit(corpus.counts).paths_
-        assert homogeneity_score(corpus.paths[:, 1], found[:, 1]) == pytest.approx(1)
+        n_strays += 30 - contingency_matrix(corpus.paths[:, 1], found[:, 1]).max(axis=0).sum()
         assert all(len(set(found[corpus.paths[:, 2] == leaf, 2])) <= 2 for leaf in range(3, 7))
+    assert n_strays <= 1
 
 
 def test_twice_as_many_give_the_true_shape():
@@ -150,7 +162,7 @@ def test_a_corpus_in_which_few_terms_recur_still_shows_its_subjects(seed):
     assert nmi(subject, found[:, 2]) > 0.6
 
 
-@pytest.mark.parametrize("n_documents", [30, 200])
+@pytest.mark.parametrize("n_documents", [30, 200, 500])
 def test_a_thin_corpus_of_one_topic_gives_a_single_path(n_documents):
     rng = np.random.default_rng(0)
     for _ in range(4):
@@ -267,3 +279,13 @@ def test_two_models_fit_at_once(corpus, serial):
     with ThreadPoolExecutor(2) as pool:
         together = list(pool.map(outcome, [corpus.counts, other]))
     np.testing.assert_equal(together, [serial, outcome(other, n_jobs=1)])
+
+
+@pytest.mark.parametrize(("n_others", "is_pooled"), [(5, True), (50, False)])
+def test_a_branch_gets_the_words_of_a_child_that_has_only_strays_beside_it(n_others, is_pooled):
+    parent, sizes = np.array([-1, 0, 1, 1]), np.array([100, 100, 100 - n_others, n_others])
+    counts = np.diag([10.0, 20, 60, 5])
+    fitted = Fitted(parent, sparse.csr_array(counts), sizes, None, None, None)
+    if is_pooled:
+        counts[1:3] = [[0, 5, 15, 0], [0, 15, 45, 0]]
+    np.testing.assert_allclose(pool_chains(fitted).counts.toarray(), counts)

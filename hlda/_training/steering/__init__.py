@@ -1,4 +1,4 @@
-"""A fit that keeps the user's names. `shaping` places the documents, and no sweep moves them."""
+"""A fit that keeps the user's names. `shaping` places the documents."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def start(
     np.maximum.at(pins, distinct.source, guidance.pins)
     of_distinct = replace(guidance, seeds=guidance.seeds[:, distinct.terms], pins=pins)
     paths, holders = find_named_paths(distinct.counts, distinct.vectors, of_distinct, settings)
-    trainer = trainers.settle(distinct, paths, settings, seed, keeps_paths=True)
+    trainer = trainers.settle(distinct, paths, settings, seed)
     return Steered(trainer, guidance, distinct.of_all_rows(holders).astype(np.int32))
 
 
@@ -81,6 +81,10 @@ class Steered:
     @property
     def converged(self) -> bool:
         return self._trainer.converged
+
+    @property
+    def distinct(self) -> Distinct | None:
+        return self._trainer.distinct
 
     def sweep(self) -> Sweep:
         return self._trainer.sweep()

@@ -15,7 +15,7 @@ from hlda._training.steering import constants
 from hlda._training.steering.vacancies import occupied, with_all_names, with_topics
 from hlda._training.structure.extending import extend
 from hlda._training.structure.groups import Groups
-from hlda._training.structure.objective import Objective
+from hlda._training.structure.sampling import place
 from hlda._utils.tables import indicator, presence, rows_by_group
 from hlda._utils.threads import Map
 
@@ -100,8 +100,7 @@ def _old_leaves(old: Fitted, documents: Groups, under: np.ndarray, run: Map) -> 
     def barred(rows: np.ndarray) -> np.ndarray:
         return np.where(below[under[rows]].toarray() > 0, emptiness, -np.inf)
 
-    objective = Objective.of(leaves.followed_by(documents), 1).under(leaves)
-    return ids[objective.choose(documents, leaves, np.full(len(documents), -1), run, barred).best]
+    return ids[place(documents, leaves, run, barred).best]
 
 
 def _without_unused(

@@ -21,6 +21,7 @@ from hlda._training.structure.groups import Groups
 from hlda._training.structure.levels import with_branching
 from hlda._training.structure.objective import Objective
 from hlda._training.structure.sampling import sample_size, sampling_order
+from hlda._training.structure.seating import Seating
 from hlda._utils.tables import indicator, rows_by_group
 from hlda._utils.threads import Map
 
@@ -102,10 +103,8 @@ def _leaves_within(documents: Groups, holder: np.ndarray, leaf: np.ndarray, run:
         return np.where(holder[strays[rows], None] == owner[is_kept], 0, -np.inf)
 
     if len(strays):
-        objective = Objective.of(documents, 1).under(leaves)
-        seat[strays] = objective.choose(
-            documents[strays], leaves, seat[strays], run, elsewhere
-        ).best
+        seating = Seating(Objective.of(documents, 1), leaves)
+        seat[strays] = seating.choose(documents[strays], None, run, elsewhere).best
     return source[is_kept][seat]
 
 

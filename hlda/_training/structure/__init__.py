@@ -1,4 +1,4 @@
-"""The search for a tree's shape. It draws no random numbers, and ignores the order of rows."""
+"""The search for a tree's shape. It depends on neither the seed nor the order of the rows."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from hlda._core.slots import renumbered
 from hlda._training.distinct import Distinct
 from hlda._training.structure import constants
 from hlda._training.structure.groups import Groups
-from hlda._training.structure.levels import arrange, reseated, with_branching
+from hlda._training.structure.levels import arrange, reseated, with_branching, without_emptying
 from hlda._training.structure.sampling import find_leaves
 from hlda._utils.threads import Map
 
@@ -24,12 +24,16 @@ def find_paths(
         return np.zeros((counts.shape[0], 1), np.int32)
     with Map(settings.n_threads) as run, threadpool_limits(1, "blas"):
         leaf, leaves = find_leaves(counts, vectors, None, settings.resolution, run)
-        if settings.branching is not None:
-            return with_branching(Groups.of_documents(counts, vectors), leaf, settings.branching)
-        paths = arrange(leaves, np.full((len(leaves), settings.depth), -1), settings.finds_depth)
-        # An embedding needs no help from a branch, and nor does a leaf of a very large corpus.
-        if paths.shape[1] > 2 and vectors is None and len(leaf) <= constants.MOST_RESEATED:
-            leaf = reseated(Groups.of_documents(counts), leaf, paths[:, 1], run)
+        if settings.branching is None:
+            paths = np.full((len(leaves), settings.depth), -1)
+            paths = arrange(leaves, paths, settings.finds_depth)
+        else:
+            paths = with_branching(Groups.of_documents(counts, vectors), leaf, settings.branching)
+            leaf, paths = paths[:, -1], paths[np.unique(paths[:, -1], return_index=True)[1]]
+        # An embedding needs no help from a branch.
+        if vectors is None:
+            seats = reseated(counts, leaf, paths[:, 1], settings.resolution, run)
+            leaf = seats if settings.branching is None else without_emptying(leaf, seats)
         return renumbered(paths[leaf])
 
 
@@ -38,8 +42,12 @@ def split_into(
 ) -> np.ndarray:
     """Each document's part, from 0. There are fewer parts only if the documents are too alike."""
     distinct = Distinct.of(counts, vectors)
-    settings = Settings(depth=2, branching=(n_parts,))
-    return distinct.of_all_rows(find_paths(distinct.counts, distinct.vectors, settings))[:, 1]
+    with threadpool_limits(1, "blas"):
+        leaf = find_leaves(distinct.counts, distinct.vectors, None, 1.0, Map())[0]
+        paths = with_branching(
+            Groups.of_documents(distinct.counts, distinct.vectors), leaf, (n_parts,)
+        )
+    return distinct.of_all_rows(paths[:, 1])
 
 
 def is_mixed(counts: sparse.csr_array, rows: np.ndarray) -> bool:

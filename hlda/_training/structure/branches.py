@@ -35,8 +35,8 @@ class Similarity:
     def of(cls, leaves: Groups) -> Similarity:
         objective = Objective.of(leaves, 1)
         rarity = 1 + np.log((1 + leaves.sizes.sum()) / (1 + objective.totals)).clip(0)
-        plain = _cosines(leaves.words, rarity)
-        own = _cosines(objective.own(leaves).power(constants.OWN_POWER), rarity)
+        plain = _cosines(leaves.words, 1, rarity)
+        own = _cosines(objective.own(leaves), constants.OWN_POWER, rarity)
         tables = [plain, own + constants.ALL_WORDS * (plain - own)]
         if leaves.vectors.size:
             vectors = unit_rows(objective.vectors.centred(leaves.vectors, leaves.sizes))
@@ -48,9 +48,14 @@ class Similarity:
         return Similarity(self.plain[cells], self.telling[cells])
 
 
-def _cosines(table: sparse.csr_array, weights: np.ndarray) -> np.ndarray:
-    arrays = table.data * weights[table.indices], table.indices, table.indptr
+def _cosines(table: sparse.csr_array, power: float, weights: np.ndarray) -> np.ndarray:
+    arrays = (
+        table.data**power * weights.astype(np.float32)[table.indices],
+        table.indices,
+        table.indptr,
+    )
     by_term = unit_rows(sparse.csr_array(arrays, table.shape)).T.tocsr()
+    by_term.eliminate_zeros()
     shared = by_term[np.diff(by_term.indptr) > 1]
     cosines, step = np.zeros((table.shape[0],) * 2), 1 + constants.SCORE_CELLS // table.shape[0]
     for first in range(0, shared.shape[0], step):
@@ -68,10 +73,12 @@ def group(similarity: Similarity, sizes: np.ndarray, kept: np.ndarray) -> np.nda
     n_kept, is_free = kept.max() + 1, kept < 0
     if not n_kept and (blocks := _clean_blocks(similarity.plain, sizes)) is not None:
         return blocks
-    affinity = _relative(_centred(similarity.telling, sizes)) * sizes * sizes[:, None]
+    # At full weight, one large leaf would hold together the small ones that resemble only it.
+    affinity, weights = _relative(_centred(similarity.telling, sizes)), np.sqrt(sizes)
+    weighted = affinity * weights * weights[:, None]
     start = np.where(is_free, n_kept + np.arange(len(kept)), kept)
-    branch = _join(affinity, sizes, start, n_kept, _above_chance, 1)
-    branch = _regroup(affinity, sizes, branch, is_free, _above_chance)
+    branch = _join(weighted, weights, start, n_kept, _above_chance, 1)
+    branch = _regroup(weighted, weights, branch, is_free, _above_chance)
     return np.where(is_free, _without_strays(affinity, sizes, branch), branch)
 
 
@@ -110,7 +117,7 @@ def _without_strays(affinity: np.ndarray, sizes: np.ndarray, branch: np.ndarray)
     """Join each branch that is far smaller than the rest to its closest, if any is akin to it."""
     members = indicator(branch, branch.max() + 1, float)
     size = members @ sizes
-    closeness = members @ (members @ affinity).T / size.clip(1e-9)
+    closeness = (members * sizes) @ ((members * sizes) @ affinity).T / size.clip(1e-9)
     is_stray = size < constants.STRAY * np.average(size, weights=size)
     closeness[:, is_stray] = -np.inf
     joins = is_stray & (closeness.max(axis=1) > 0)

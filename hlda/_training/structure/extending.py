@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +18,7 @@ from hlda._training.structure.groups import Groups
 from hlda._training.structure.levels import arrange
 from hlda._training.structure.objective import Objective
 from hlda._training.structure.sampling import find_leaves, place
+from hlda._training.structure.seating import Seating
 from hlda._utils.threads import Map
 
 # A small batch is searched finely, since a leaf that it barely pays for is filled by later ones.
@@ -24,7 +26,7 @@ from hlda._utils.threads import Map
 FULL_BATCH, FINEST = 2500, 12
 # Nats a word that a leaf is set back when its size grows e-fold. A large leaf has seen more words,
 # so it predicts even other subjects better than their own young leaves do.
-HANDICAP = 0.03
+HANDICAP = 0.06
 
 
 def extend(
@@ -41,7 +43,7 @@ def extend(
     distinct = Distinct.of(counts, vectors)
     counts, vectors = distinct.in_all_columns(distinct.counts), distinct.vectors
     with Map(settings.n_threads) as run, threadpool_limits(1, "blas"):
-        leaf, gain = place(Groups.of_documents(counts, vectors), known, run)
+        leaf, gain, *_ = place(Groups.of_documents(counts, vectors), known, run)
         is_open = np.full(len(leaf), depth > 1 and settings.branching is None and counts.nnz > 0)
         if old.is_fixed is not None:
             is_open &= ~old.is_fixed[ids[leaf]] | (gain <= 0)
@@ -114,7 +116,7 @@ def _old_branches(leaves: Groups, known: np.ndarray) -> np.ndarray:
     for level in range(1, known.shape[1] - 1):
         ids, first, branch = np.unique(known[:, level], return_index=True, return_inverse=True)
         branches = old.pooled(branch)
-        gains = objective.under(branches).gains(new, branches, np.full(len(new), -1))(rows)
+        gains = Seating(objective, branches).gains(new, np.full(len(new), -1), rows)
         gains[known[first, level - 1] != paths[:, [level - 1]]] = -np.inf
         best = gains.max(axis=1)
         is_clear = best > to_beat + constants.LEAST_GAIN * new.words.sum(axis=1)
@@ -129,10 +131,10 @@ def _best_seats(
     objective, lengths = Objective.of(leaves, finer), documents.words.sum(axis=1)
     branch = np.unique(paths[:, 1], return_inverse=True)[1]
     branches = leaves.pooled(branch)
-    of_branch = objective.under(branches).gains(documents, branches, branch[leaf])
+    of_branch = partial(Seating(objective, branches).gains, documents, branch[leaf])
     handicap = HANDICAP * np.log(leaves.sizes.clip(1))
 
     def more(rows: np.ndarray) -> np.ndarray:
         return constants.BRANCH_WEIGHT * of_branch(rows)[:, branch] - lengths[rows, None] * handicap
 
-    return objective.under(leaves).choose(documents, leaves, leaf, run, more).best
+    return Seating(objective, leaves).choose(documents, leaf, run, more).best

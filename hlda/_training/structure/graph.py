@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from scipy import sparse
 
@@ -18,8 +20,9 @@ _STEPS = 6  # of an iteration that only proposes, and so need not converge
 def neighbour_graph(documents: Groups, run: Map) -> sparse.csr_array:
     """Symmetric cosines: of the embeddings if there are any, else of the words."""
     near = _by_vectors if documents.vectors.size else _by_words
-    others, cosines = near(documents, run)
-    starts = constants.N_NEIGHBOURS * np.arange(len(documents) + 1, dtype=np.int32)
+    n_near = min(constants.N_NEIGHBOURS, math.isqrt(len(documents)))
+    others, cosines = near(documents, n_near, run)
+    starts = n_near * np.arange(len(documents) + 1, dtype=np.int32)
     graph = sparse.csr_array((cosines.ravel(), others.ravel(), starts), (len(documents),) * 2)
     return graph + graph.T
 
@@ -51,32 +54,33 @@ def main_axis(table: np.ndarray | sparse.csr_array) -> np.ndarray:
     return side
 
 
-def _by_words(documents: Groups, run: Map) -> tuple[np.ndarray, np.ndarray]:
+def _by_words(documents: Groups, n_near: int, run: Map) -> tuple[np.ndarray, np.ndarray]:
     words = unit_rows(documents.words)
     holders = np.bincount(words.indices, minlength=words.shape[1])
     # Rarity picks the terms but does not weigh them: in a title, the telling word is a common one.
     rarity = np.log((len(documents) + 1) / holders.clip(1)).astype(np.float32) * (holders > 1)
     words.data *= rarity[words.indices]
     words.eliminate_zeros()
-    words = largest_in_rows(words, constants.TERMS_A_DOCUMENT)
+    n_terms = max(constants.TERMS_A_DOCUMENT, constants.GRAPH_ENTRIES // len(documents))
+    words = largest_in_rows(words, n_terms)
     words.data /= rarity[words.indices]
     by_term = largest_in_rows(words.T.tocsr(), constants.DOCUMENTS_A_TERM)
 
     def link(first: int) -> tuple[np.ndarray, np.ndarray]:
         stop = min(first + _ROWS_A_TASK, len(documents))
-        return nearest(words, by_term, constants.N_NEIGHBOURS, first, stop)
+        return nearest(words, by_term, n_near, first, stop)
 
     others, cosines = zip(*run(link, range(0, len(documents), _ROWS_A_TASK)), strict=True)
     return np.concatenate(others), np.concatenate(cosines)
 
 
-def _by_vectors(documents: Groups, run: Map) -> tuple[np.ndarray, np.ndarray]:
+def _by_vectors(documents: Groups, n_near: int, run: Map) -> tuple[np.ndarray, np.ndarray]:
     vectors = unit_rows(documents.vectors - documents.vectors.mean(axis=0))
-    shape = len(documents), constants.N_NEIGHBOURS
+    shape = len(documents), n_near
     others, cosines = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
 
     def link(rows: np.ndarray) -> None:
-        table, n = vectors[rows] @ vectors[rows].T, min(constants.N_NEIGHBOURS, len(rows))
+        table, n = vectors[rows] @ vectors[rows].T, min(n_near, len(rows))
         np.fill_diagonal(table, 0)
         near = np.argpartition(-table, n - 1, axis=1)[:, :n]
         others[rows, :n], cosines[rows, :n] = rows[near], np.take_along_axis(table, near, 1).clip(0)

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted
 from hlda._kernels.prediction import summed_rows
-from hlda._utils.profiles import damped
+from hlda._training.structure import constants
+from hlda._utils.profiles import damped, leaf_profiles
+from hlda._utils.randomness import stream
+from hlda._utils.spans import even_spans
 from hlda._utils.tables import indicator
+from hlda._utils.threads import Map
 
 
 @dataclass(frozen=True)
@@ -24,6 +29,14 @@ class Groups:
     @classmethod
     def of_documents(cls, counts: sparse.csr_array, vectors: np.ndarray | None = None) -> Groups:
         return cls._of(damped(counts), np.ones(counts.shape[0]), vectors)
+
+    @classmethod
+    def of_profiles(
+        cls, counts: sparse.csr_array, leaf: np.ndarray, n_leaves: int, run: Map
+    ) -> Groups:
+        """As `of_documents(counts).pooled(leaf)`, without a copy of all the documents."""
+        sizes = np.bincount(leaf, minlength=n_leaves).astype(float)
+        return cls._of(leaf_profiles(counts, leaf, n_leaves, run), sizes, None)
 
     @classmethod
     def of_leaves(cls, fitted: Fitted, leaves: np.ndarray) -> Groups:
@@ -44,12 +57,36 @@ class Groups:
     def __getitem__(self, rows: np.ndarray | slice) -> Groups:
         return Groups(self.words[rows], self.sizes[rows], self.vectors[rows])
 
-    def pooled(self, group: np.ndarray, n_groups: int | None = None) -> Groups:
+    def pooled(
+        self, group: np.ndarray, n_groups: int | None = None, run: Map | None = None
+    ) -> Groups:
         """One row for each group. Rows of group -1 are left out."""
         members = indicator(group, n_groups or group.max(initial=-1) + 1, np.float32)
-        return Groups(
-            summed_rows(self.words, members), members @ self.sizes, members @ self.vectors
+        if run is None or run.n_threads == 1 or self.words.nnz < constants.SCORE_CELLS:
+            words = summed_rows(self.words, members)
+        else:
+            spans = even_spans(members.indptr, 0, members.shape[0], run.n_threads)
+            parts = run(partial(summed_rows, self.words), [members[slice(*span)] for span in spans])
+            words = sparse.vstack(parts, format="csr")
+        return Groups(words, members @ self.sizes, members @ self.vectors)
+
+    def without_lone_terms(self, others: Groups) -> Groups:
+        """Less the terms that only one row holds, of these and `others`: nothing predicts them."""
+        words, n_terms = self.words.copy(), self.words.shape[1]
+        holders = sum(
+            np.bincount(table.indices, minlength=n_terms) for table in (words, others.words)
         )
+        words.data *= (np.asarray(holders) > 1)[words.indices]
+        words.eliminate_zeros()
+        return replace(self, words=words)
+
+    def shuffled(self) -> Groups:
+        """With the words dealt out afresh, the same way every time."""
+        words = self.words.copy()
+        words.indices = stream(0).permutation(words.indices)
+        words.has_canonical_format = words.has_sorted_indices = False
+        words.sum_duplicates()
+        return replace(self, words=words)
 
     def followed_by(self, other: Groups) -> Groups:
         return Groups._of(

@@ -6,6 +6,7 @@ import heapq
 from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from hlda._core.limits import MAX_DEPTH
 from hlda._core.slots import renumbered
@@ -13,7 +14,10 @@ from hlda._training.structure import constants
 from hlda._training.structure.branches import Similarity, group, group_into
 from hlda._training.structure.graph import main_axis
 from hlda._training.structure.groups import Groups
-from hlda._training.structure.objective import Objective, Scores
+from hlda._training.structure.objective import Objective
+from hlda._training.structure.sampling import document_spans
+from hlda._training.structure.seating import Scores, Seating, is_too_small
+from hlda._utils.progress import progress_bar
 from hlda._utils.tables import rows_by_group, unit_rows
 from hlda._utils.threads import Map
 
@@ -68,22 +72,39 @@ def with_branching(documents: Groups, piece: np.ndarray, branching: tuple[int, .
     return paths
 
 
-def reseated(documents: Groups, leaf: np.ndarray, branch: np.ndarray, run: Map) -> np.ndarray:
+def reseated(
+    counts: sparse.csr_array, leaf: np.ndarray, branch: np.ndarray, resolution: float, run: Map
+) -> np.ndarray:
     """Each document's leaf, once its `branch` has a say too: that has seen more words."""
-    objective = Objective.of(documents, 1)
-    for _ in range(constants.LAST_PASSES):
-        leaves = documents.pooled(leaf, len(branch))
-        branches = leaves.pooled(branch)
-        of_branch = objective.under(branches).gains(documents, branches, branch[leaf])
-        more = partial(_by_leaf, of_branch, branch)
-        leaf = objective.under(leaves).choose(documents, leaves, leaf, run, more).best
+    spans = document_spans(counts)
+    for _ in range(constants.LAST_PASSES if len(spans) == 1 else 1):
+        leaves, leaf = Groups.of_profiles(counts, leaf, len(branch), run), leaf.copy()
+        objective = Objective.of(leaves, 1)
+        bar = np.where(is_too_small(leaves.sizes, resolution), -np.inf, 0)
+        by_leaf, by_branch = run(partial(Seating, objective), [leaves, leaves.pooled(branch)])
+        with progress_bar("Seating", "document", len(leaf), unit_scale=True, leave=False) as done:
+            for span in spans:
+                documents = Groups.of_documents(counts[span])
+                of_branch = partial(by_branch.gains, documents, branch[leaf[span]])
+                more = partial(_by_leaf, of_branch, branch, bar)
+                leaf[span] = by_leaf.choose(documents, leaf[span], run, more).best
+                done.update(len(documents))
     return leaf
 
 
-def _by_leaf(of_branch: Scores, branch: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def without_emptying(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Each document's leaf `after`, except that a leaf which would be empty keeps its own."""
+    while (is_kept := ~np.isin(before, after)).any():
+        after = np.where(is_kept, before, after)
+    return after
+
+
+def _by_leaf(
+    of_branch: Scores, branch: np.ndarray, bar: np.ndarray, rows: np.ndarray
+) -> np.ndarray:
     gains = of_branch(rows)
     behind = gains.max(axis=1, keepdims=True) - gains - constants.BRANCH_MARGIN
-    return -constants.BRANCH_WEIGHT * behind.clip(0)[:, branch]
+    return bar.astype(np.float32) - (constants.BRANCH_WEIGHT * behind.clip(0))[:, branch]
 
 
 def _cut_into(documents: Groups, parts: list[np.ndarray], n_parts: int) -> list[np.ndarray]:

@@ -10,7 +10,9 @@ from hlda._training.structure import constants
 from hlda._training.structure.groups import Groups
 from hlda._training.structure.leaves import LeafSearch
 from hlda._training.structure.objective import Objective
+from hlda._training.structure.seating import Choices, Scores, Seating
 from hlda._utils.progress import progress_bar
+from hlda._utils.spans import even_spans
 from hlda._utils.threads import Map
 
 
@@ -24,6 +26,7 @@ def find_leaves(
     """Each document's leaf; and the leaves, of which the `known` ones come first.
 
     A sample is searched and the rest are placed. Those that fit worst are then searched too.
+    The leaves that are returned hold only the documents searched.
     """
 
     def documents(rows: np.ndarray) -> Groups:
@@ -31,7 +34,7 @@ def find_leaves(
 
     def search(rows: np.ndarray, known: Groups, share: float = 1) -> Groups:
         chosen = documents(rows)
-        start = place(chosen, known, run)[0] if len(known) else np.zeros(len(rows), np.int32)
+        start = place(chosen, known, run).best if len(known) else np.zeros(len(rows), np.int32)
         leaf_search = LeafSearch(chosen, known, resolution, run)
         leaf[rows] = leaf_search.find(start, share)
         return leaf_search.leaves(leaf[rows])
@@ -42,30 +45,29 @@ def find_leaves(
     leaves = search(order[:n_sampled], known, n_sampled / len(order))
     if n_sampled == len(order):
         return leaf, leaves
-    rest = np.sort(order[n_sampled:])
-    fit, log_rates = np.empty(len(rest)), np.log(leaves.words.sum(axis=0) + 0.5)
+    fit, log_rates = np.full(len(leaf), np.inf), np.log(leaves.words.sum(axis=0) + 0.5)
+    seating, rest = Seating(Objective.of(leaves, 1), leaves), np.sort(order[n_sampled:])
     with progress_bar("Placing", "document", len(rest), unit_scale=True) as bar:
-        for part in np.array_split(np.arange(len(rest)), 1 + len(rest) // n_sampled):
-            chosen = documents(rest[part])
-            leaf[rest[part]], gain = place(chosen, leaves, run)
+        for rows in np.array_split(rest, 1 + len(rest) // n_sampled):
+            chosen = documents(rows)
+            leaf[rows], gain, *_ = seating.choose(chosen, None, run)
             # The log probability a word, up to a constant, so that unfamiliar words count too.
-            fit[part] = gain + chosen.words @ log_rates / chosen.words.sum(axis=1).clip(1)
-            bar.update(len(part))
-    is_misfit = np.argsort(np.argsort(fit, kind="stable")) < constants.MISFITS * n_sampled
-    for rows in np.array_split(rest[~is_misfit], 1 + len(rest) // n_sampled):
-        leaves = leaves.followed_by(documents(rows)).pooled(
-            np.append(np.arange(len(leaves)), leaf[rows])
-        )
-    return leaf, search(rest[is_misfit], leaves)
+            fit[rows] = (gain + chosen.words @ log_rates) / chosen.words.sum(axis=1).clip(1)
+            bar.update(len(rows))
+    n_misfits = min(len(rest), 1 + int(constants.MISFITS * n_sampled))
+    return leaf, search(np.sort(np.argsort(fit, kind="stable")[:n_misfits]), leaves)
 
 
-def place(documents: Groups, leaves: Groups, run: Map) -> tuple[np.ndarray, np.ndarray]:
-    """Each document's best leaf, and the nats a word by which that predicts it above the root."""
+def place(documents: Groups, leaves: Groups, run: Map, more: Scores | None = None) -> Choices:
+    """The choices of documents that no leaf holds yet."""
     objective = Objective.of(leaves.followed_by(documents), 1)
-    best, gain, _ = objective.under(leaves).choose(
-        documents, leaves, np.full(len(documents), -1), run
-    )
-    return best, gain / documents.words.sum(axis=1).clip(1)
+    return Seating(objective, leaves).choose(documents, None, run, more)
+
+
+def document_spans(counts: sparse.csr_array) -> list[slice]:
+    """Runs of rows, each with no more entries than a sample."""
+    n_spans = 1 + counts.nnz // constants.SAMPLE_ENTRIES
+    return [slice(*span) for span in even_spans(counts.indptr, 0, counts.shape[0], n_spans)]
 
 
 def sampling_order(counts: sparse.csr_array, vectors: np.ndarray | None) -> np.ndarray:
