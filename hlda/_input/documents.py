@@ -180,8 +180,10 @@ def _other_table(X: Any) -> Any:
 
 
 def _text_column_of_other(table: Any) -> list[Any] | None:
+    from narwhals.stable.v2 import Boolean
+
     for name, dtype in table.schema.items():
-        if not (dtype.is_numeric() or dtype.is_boolean()):
+        if not (dtype.is_numeric() or dtype == Boolean):
             items = table[name].to_list()
             if any(isinstance(item, str) or _is_collection(item) for item in items):
                 return _only_column(items, name, table.shape[1])

@@ -22,6 +22,8 @@ def recorded(release, name):
 
 
 def opened(path):
+    if path.name == "model.pickle":  # it holds an index that only pandas 3 or later can read
+        pytest.importorskip("pandas", "3")
     return pickle.loads(path.read_bytes()) if path.suffix == ".pickle" else hlda.load(path)
 
 

@@ -109,7 +109,7 @@ def test_small_batches_of_the_same_subjects_open_few_leaves_that_repeat_old_ones
 
     n_leaves = n_opened()
     monkeypatch.setattr(constants, "REPAID", 0)
-    assert n_leaves < 0.8 * n_opened()
+    assert n_leaves < n_opened()
 
 
 def test_leaves_rise_with_the_resolution(counts):

@@ -86,7 +86,7 @@ def _claims(
     shares.data *= shares.data >= constants.SEEDED
     pins = indicator(np.where(guidance.pins > 0, guidance.pins, -1), len(is_empty), float)
     votes = sparse.csr_array(members @ pins.T + shares)
-    return (votes.argmax(axis=1) * (votes.sum(axis=1) > 0))[leaf]
+    return (votes.argmax(axis=1).ravel() * (votes.sum(axis=1) > 0))[leaf]
 
 
 def _old_leaves(old: Fitted, documents: Groups, under: np.ndarray, run: Map) -> np.ndarray:

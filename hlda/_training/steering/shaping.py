@@ -81,7 +81,7 @@ def _holders(
     most = sparse.diags_array(2 / np.bincount(branch)) @ held > 1
     first = np.unique(leaf, return_index=True)[1]
     rank = (levels_of(guidance.parent) * ~is_end)[None]
-    above = sparse.csr_array((covers + most[branch[first]] > 0) * rank).argmax(axis=1)
+    above = sparse.csr_array((covers + most[branch[first]] > 0) * rank).argmax(axis=1).ravel()
     above = np.where(rank[0, above] > 0, above, 0)[leaf]
     return np.where(is_new & is_open[above] & (below[guidance.pins, above] > 0), above, name)
 
