@@ -36,10 +36,6 @@ cdef inline float unit_float(uint64_t bits) noexcept nogil:
     return <float><int32_t>(bits >> 40) * <float>(1.0 / 16777216.0)
 
 
-cdef inline float uniform_float(uint64_t* stream) noexcept nogil:
-    return unit_float(next_bits(stream))
-
-
 cdef inline int32_t draw_index(const double* weights, int32_t n, uint64_t* stream) noexcept nogil:
     cdef double left = 0
     cdef int32_t i, last = 0

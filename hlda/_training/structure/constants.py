@@ -52,7 +52,7 @@ PASSES, LAST_PASSES = 4, 2  # of moving documents, after a split and after other
 N_NEIGHBOURS = 12  # or the root of the number of documents, so that they are of one subject
 PULL = 4.0  # nats by which they draw a document to their leaves, which decides for a very short one
 FINENESS = 1.5  # of the graph's communities: too many, since merging them is the easier step
-FINEST = 4.0  # at any resolution, since past it they break into single documents
+MOST_FINENESS = 4.0  # at any resolution, since past it they break into single documents
 N_PARTNERS = 6  # the closest leaves that each is tried with
 TERMS_A_LEAF = 200  # its most owned, which tell those leaves
 # Merges weigh the seating by this much. They cannot see that an ambiguous document suits both

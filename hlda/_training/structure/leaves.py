@@ -39,7 +39,9 @@ class LeafSearch:
     def _climb(self, start: np.ndarray, share: float) -> np.ndarray:
         """A round is kept if it raises the objective above the last."""
         leaf, within = start, np.zeros_like(start)
-        fineness = min(constants.FINENESS * self._objective.resolution**0.5, constants.FINEST)
+        fineness = min(
+            constants.FINENESS * self._objective.resolution**0.5, constants.MOST_FINENESS
+        )
         with progress_bar("Finding topics", "step", 1 + 2 * constants.ROUNDS) as bar:
             graph = neighbour_graph(self._documents, self._run)
             pull = graph.copy()
