@@ -17,6 +17,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hlda._core.settings import Settings
+from hlda._edit import edited, pruning
+from hlda._edit.depth import parameters_for
 from hlda._fit import run
 from hlda._fit.loop import Progress
 from hlda._inference import Inference
@@ -26,14 +28,13 @@ from hlda._input.encoders import warn_if_nameless
 from hlda._input.groups import as_groups
 from hlda._input.matrices import as_counts, require_tokens
 from hlda._input.parameters import check_parameters, count_threads, draw_seed
-from hlda._model import editing, inspection, naming, outlining, pruning, sampling
+from hlda._io import model_file, pickles
+from hlda._model import inspection, naming, outlining, sampling
 from hlda._model.confidence import confidence
-from hlda._model.editing.depth import parameters_for
 from hlda._model.inspection import WordOrigin
-from hlda._model.naming_hook import TopicSummary, named_one_by_one
+from hlda._model.naming import TopicSummary, named_one_by_one
 from hlda._model.prevalence import prevalence_table
 from hlda._model.record import Record
-from hlda._persistence import model_file, pickles
 from hlda._utils.arguments import check_integer
 from hlda._utils.files import StrPath
 from hlda._utils.progress import showing_progress
@@ -594,7 +595,7 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             count_threads(self.n_jobs),
         )
         with showing_progress(self.verbose):
-            new = editing.edited(old, edits, X, count, n_threads, embeddings, self.encoder)
+            new = edited(old, edits, X, count, n_threads, embeddings, self.encoder)
         changes = parameters_for(self.get_params(deep=False), old.fitted.priors, new.fitted.priors)
         return copy_with(self, new).set_params(**changes)
 

@@ -9,14 +9,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hlda._core.ancestry import levels_of, paths_to
 from hlda._core.embeddings import VectorModel
-from hlda._core.fitted import Fitted
-from hlda._core.priors import Priors
+from hlda._core.fitted import Fitted, levels_of, paths_to
+from hlda._core.settings import Priors
 from hlda._kernels.paths import Ranker
 from hlda._kernels.placing import Placer
-from hlda._utils.spans import even_spans
-from hlda._utils.threads import Map
+from hlda._utils.threads import Map, even_spans
 
 MOST_RULE_POINTS = 27
 MOST_RULE_ORDER = 8

@@ -13,7 +13,7 @@ _MOVED = {
     "_fitted_model": {"_LazyPredictor": "builtins:id"},  # a cache, which is thrown away
     "_fitting": {"Progress": "hlda._fit.loop:Progress"},
     "_inspection": {"WordOrigin": "hlda._model.inspection:WordOrigin"},
-    "_priors": {"Priors": "hlda._core.priors:Priors"},
+    "_priors": {"Priors": "hlda._core.settings:Priors"},
     "_record": {"Chain": "hlda._model.record:Chain", "Record": "hlda._model.record:Record"},
     "_settings": {"Fitted": "hlda._core.fitted:Fitted"},
     "_topic_tree": {"TopicTree": "hlda._topics.tree:TopicTree"},

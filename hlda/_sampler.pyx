@@ -13,7 +13,7 @@ from hlda._kernels.vector cimport Kernels, Words, chosen_kernels
 import numpy as np
 
 from hlda._core.slots import parents_of
-from hlda._utils.spans import token_spans
+from hlda._utils.threads import token_spans
 
 cdef double LN2 = 0.6931471805599453
 # A path is skipped when a bound puts it this many nats below another: under 1e-9 of the mass.

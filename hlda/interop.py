@@ -13,7 +13,7 @@ from scipy import sparse
 from scipy.spatial.distance import pdist, squareform
 from sklearn.utils.validation import check_is_fitted
 
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 
 if TYPE_CHECKING:
     from hlda._estimator import HierarchicalLDA

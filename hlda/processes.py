@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, digamma, gammaln
 
-from hlda._core.limits import MAX_DEPTH
+from hlda._core.settings import MAX_DEPTH
 from hlda._utils.arguments import check_integer, check_positive
 
 __all__ = [

@@ -10,8 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from hlda._core.generate import check_lengths, draw_documents
-from hlda._core.limits import MAX_DEPTH, MAX_TERMS
-from hlda._core.priors import Priors
+from hlda._core.settings import MAX_DEPTH, MAX_TERMS, Priors
 from hlda._topics.tree import TopicTree
 from hlda._utils.arguments import check_integer, check_positive
 from hlda.processes import sample_nested_crp

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from hlda._model.prevalence import Prevalence
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 
 __all__ = ["movers"]
 

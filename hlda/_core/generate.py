@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from hlda._core.limits import MAX_DOCUMENT_TOKENS, MAX_TOKENS
+from hlda._core.settings import MAX_DOCUMENT_TOKENS, MAX_TOKENS
 
 _TOKENS_AT_ONCE = 1 << 22
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from hlda._core.ancestry import levels_of
+from hlda._core.fitted import levels_of
 
 
 @dataclass(frozen=True)

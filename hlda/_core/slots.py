@@ -10,9 +10,8 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from hlda._core.ancestry import levels_of
-from hlda._core.fitted import Fitted
-from hlda._core.priors import Priors
+from hlda._core.fitted import Fitted, levels_of
+from hlda._core.settings import Priors
 
 
 def parents_of(paths: np.ndarray) -> list[np.ndarray]:

@@ -11,8 +11,8 @@ import numpy as np
 from hlda._core.fitted import Fitted
 from hlda._core.settings import Settings
 from hlda._model.record import Record
-from hlda._training.distinct import Distinct
-from hlda._training.structure import is_mixed
+from hlda._search import is_mixed
+from hlda._search.distinct import Distinct
 
 _MIN_DOCUMENTS = 30  # with fewer, any shape is plausible
 _COLLAPSED_SHARE = 0.95

@@ -13,8 +13,7 @@ from scipy import sparse
 from hlda._core.columns import Columns
 from hlda._core.settings import Settings
 from hlda._fit import diagnostics
-from hlda._fit.checkpoint import Checkpoint
-from hlda._fit.identity import Identity
+from hlda._fit.checkpoint import Checkpoint, Identity
 from hlda._fit.loop import Loop
 from hlda._fit.steering import Steering, steer_growth
 from hlda._input.documents import (
@@ -31,7 +30,7 @@ from hlda._input.parameters import check_parameters, draw_seed, warn_of_unused
 from hlda._model.labelling import described
 from hlda._model.naming import follow_labels
 from hlda._model.record import Chain, Record
-from hlda._training import steering as steered
+from hlda._training import steered
 from hlda._training.growth import Growth
 from hlda._utils.arguments import is_integer
 from hlda._utils.progress import showing_progress

@@ -14,14 +14,14 @@ from scipy import sparse
 
 from hlda._core.columns import Columns
 from hlda._core.guidance import Guidance
-from hlda._core.limits import MAX_DEPTH
+from hlda._core.settings import MAX_DEPTH
 from hlda._input.labels import Path, check_labels, with_labels
 from hlda._input.outline import Outline, check_outline
 from hlda._input.seeds import seed_weights
 from hlda._model.record import Record
+from hlda._search.extending import extend
+from hlda._search.steering.growing import extend_by_names, with_new_names
 from hlda._training.growth import Extend
-from hlda._training.steering.growing import extend_by_names, with_new_names
-from hlda._training.structure.extending import extend
 from hlda._utils.printing import listed
 
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 from hlda._utils.progress import progress_bar
 
 BATCH = 128  # texts in one call, between which the bar moves

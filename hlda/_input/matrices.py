@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hlda._core.limits import MAX_DOCUMENT_TOKENS, MAX_DOCUMENTS, MAX_TERMS, MAX_TOKENS
-from hlda._utils.spans import token_spans
+from hlda._core.settings import MAX_DOCUMENT_TOKENS, MAX_DOCUMENTS, MAX_TERMS, MAX_TOKENS
+from hlda._utils.threads import token_spans
 
 
 def as_counts(X: Any) -> sparse.csr_array:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Set
 from dataclasses import dataclass
 from typing import Any
 
-from hlda._core.limits import MAX_DEPTH
+from hlda._core.settings import MAX_DEPTH
 
 OWN_SEEDS = ""  # among a topic's children, the key of the seeds that are the topic's own
 MAX_NAMED_TOPICS = 100_000

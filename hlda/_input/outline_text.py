@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from hlda._core.limits import MAX_DEPTH
+from hlda._core.settings import MAX_DEPTH
 from hlda._input.outline import OWN_SEEDS, check_outline, repeated, split_seeds
 from hlda._utils.printing import one_line
 

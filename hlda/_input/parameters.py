@@ -11,8 +11,7 @@ from typing import Any
 import joblib
 import numpy as np
 
-from hlda._core.limits import MAX_DEPTH, PRIOR_RANGE
-from hlda._core.settings import Settings
+from hlda._core.settings import MAX_DEPTH, PRIOR_RANGE, Settings
 from hlda._input.encoders import is_encoder
 from hlda._input.outline import check_outline
 from hlda._utils.arguments import check_integer, is_integer

@@ -3,7 +3,7 @@ from typing import final
 import numpy as np
 from scipy import sparse
 
-from hlda._core.priors import Priors
+from hlda._core.settings import Priors
 from hlda._tree import Tree
 
 __pyx_capi__: dict[str, object]

@@ -3,7 +3,7 @@ from typing import final
 import numpy as np
 from scipy import sparse
 
-from hlda._core.priors import Priors
+from hlda._core.settings import Priors
 from hlda._kernels.document import Assignments
 
 __test__: dict[str, str]

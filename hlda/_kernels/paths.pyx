@@ -7,7 +7,7 @@ from hlda._kernels.vector cimport chosen_kernels
 
 import numpy as np
 
-from hlda._core.ancestry import levels_of
+from hlda._core.fitted import levels_of
 
 cdef int32_t DENSE_AT = 10
 cdef int32_t AHEAD = 4  # terms; a large tree's gains are far from the cache

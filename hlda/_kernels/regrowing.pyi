@@ -2,7 +2,7 @@ from typing import final
 
 import numpy as np
 
-from hlda._core.priors import Priors
+from hlda._core.settings import Priors
 from hlda._kernels.document import Assignments
 from hlda._tree import Tree
 

@@ -14,7 +14,7 @@ from hlda._core.columns import Ids
 from hlda._inference import Inference
 from hlda._input.documents import ids_of
 from hlda._model.record import Record
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 from hlda._utils.tables import row_of
 
 _LEVEL_ROUNDS = 20

@@ -11,10 +11,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hlda._core.ancestry import subtree_matrix
-from hlda._core.description import Description
-from hlda._core.fitted import Fitted
-from hlda._model.record import Record
+from hlda._core.fitted import Fitted, subtree_matrix
+from hlda._model.record import Description, Record
 from hlda._topics.labels import distinct_labels, repeats
 from hlda._utils.progress import progress_bar
 from hlda._utils.tables import row_of, rows_by_group

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hlda._core.ancestry import subtree_matrix
+from hlda._core.fitted import subtree_matrix
 from hlda._model.record import Record
 from hlda._topics.tree import TopicTree
 from hlda._utils.arguments import check_count

@@ -12,8 +12,7 @@ from hlda._inference import Inference
 from hlda._input.dates import time_of
 from hlda._input.groups import MISSING, NO_DATE, Groups
 from hlda._model.record import Record
-from hlda._utils.arguments import check_integer
-from hlda._utils.optional import require
+from hlda._utils.arguments import check_integer, require
 
 UNPLACED, UNPLACED_LABEL = -1, "(no known word)"
 _Z = 1.959964  # for 95% intervals

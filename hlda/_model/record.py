@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hlda._core.ancestry import paths_to
 from hlda._core.columns import Columns, Ids
-from hlda._core.description import Description
-from hlda._core.fitted import Fitted
+from hlda._core.fitted import Fitted, paths_to
 from hlda._inference import Predictor
 from hlda._topics.tree import TopicTree
 from hlda._utils.arguments import check_integer
@@ -74,3 +72,10 @@ class Record:
     def __getstate__(self) -> dict[str, Any]:
         """The fields, without the cached tables."""
         return {entry.name: getattr(self, entry.name) for entry in fields(self)}
+
+
+class Description(NamedTuple):
+    """Taken from the texts at the time of a fit, since the counts hold no phrases."""
+
+    label: str
+    phrases: tuple[str, ...]  # distinctive phrases and words as people wrote them, best first

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from hlda._core.generate import draw_documents
-from hlda._core.limits import MAX_DOCUMENT_TOKENS, MAX_DOCUMENTS, MAX_TOKENS
+from hlda._core.settings import MAX_DOCUMENT_TOKENS, MAX_DOCUMENTS, MAX_TOKENS
 from hlda._model.record import Record
 from hlda._utils.arguments import check_integer
 

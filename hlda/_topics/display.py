@@ -7,7 +7,7 @@ from itertools import cycle
 
 import numpy as np
 
-from hlda._core.ancestry import child_matrix, subtree_matrix
+from hlda._core.fitted import child_matrix, subtree_matrix
 from hlda._topics.labels import without
 from hlda._topics.protocol import Topics
 from hlda._utils.arguments import check_count

@@ -8,8 +8,7 @@ from typing import Any
 
 from hlda._topics.display import Entry, caption, outline
 from hlda._topics.protocol import Topics
-from hlda._utils.arguments import check_count
-from hlda._utils.optional import require
+from hlda._utils.arguments import check_count, require
 from hlda._utils.printing import count_documents
 
 _WORD_FIELDS = {"words": "probability", "distinctive_words": "distinctive"}

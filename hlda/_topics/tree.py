@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from hlda._core.ancestry import child_matrix, levels_of, subtree_matrix
+from hlda._core.fitted import child_matrix, levels_of, subtree_matrix
 from hlda._topics import checks, exports
 from hlda._topics.checks import frozen
 from hlda._topics.figure import draw_tree

@@ -11,7 +11,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from hlda._core.priors import Priors
+from hlda._core.settings import Priors
 from hlda._core.slots import renumbered
 from hlda._sampler import GibbsSampler
 from hlda._training.node_moves import MOVE_NODES_EVERY, move_nodes

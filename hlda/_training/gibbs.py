@@ -6,16 +6,15 @@ import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted
-from hlda._core.priors import Priors
-from hlda._core.settings import Settings, Sweep
+from hlda._core.settings import Priors, Settings, Sweep
 from hlda._core.slots import first_nodes, publish, renumbered
 from hlda._sampler import GibbsSampler
 from hlda._training.annealing import annealed
 from hlda._training.joint import Joint, level_tallies, resample_priors
 from hlda._training.node_moves import MOVE_NODES_EVERY, move_nodes
 from hlda._training.state import Snapshot, has_levelled
-from hlda._utils.profiles import leaf_profiles
 from hlda._utils.randomness import kernel_seed, stream
+from hlda._utils.tables import leaf_profiles
 
 WINDOW = 20
 # Sweeps between rebuilds of the tables, which drop free slots and rows that have thinned out.

@@ -13,15 +13,13 @@ import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted
-from hlda._core.limits import MAX_TOKENS
-from hlda._core.priors import Priors
-from hlda._core.settings import Settings
+from hlda._core.settings import MAX_TOKENS, Priors, Settings
 from hlda._core.slots import slot_parents
+from hlda._search.extending import extend
 from hlda._training.joint import first_priors
 from hlda._training.seated import SeatedDocuments
 from hlda._training.settling import Settling, Stage
 from hlda._training.state import levels_from_prior
-from hlda._training.structure.extending import extend
 from hlda._utils.randomness import rounded_at_random, stream
 from hlda._utils.tables import indicator
 from hlda._utils.threads import Map

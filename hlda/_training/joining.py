@@ -10,8 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from hlda._core.ancestry import levels_of, paths_to
-from hlda._core.fitted import Fitted
+from hlda._core.fitted import Fitted, levels_of, paths_to
 from hlda._core.slots import slot_parents
 from hlda._training.seated import SeatedDocuments
 from hlda._training.settling import pool_chains

@@ -9,9 +9,7 @@ from functools import partial
 import numpy as np
 from scipy.special import gammaln
 
-from hlda._core.limits import PRIOR_RANGE
-from hlda._core.priors import Priors
-from hlda._core.settings import Settings
+from hlda._core.settings import PRIOR_RANGE, Priors, Settings
 
 # Means of the exponential priors on the priors. GEM's mean is uniform.
 ALPHA_MEAN, ETA_MEAN, GAMMA_MEAN, GEM_SCALE_MEAN = 10.0, 1.0, 1.0, 30.0

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from hlda._core.priors import Priors
+from hlda._core.settings import Priors
 from hlda._kernels.regrowing import Regrower
 from hlda._sampler import GibbsSampler
 from hlda._training.reparenting import reparent

@@ -15,15 +15,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hlda._core.priors import Priors
+from hlda._core.settings import Priors
 from hlda._core.slots import first_nodes
 from hlda._kernels.document import Assignments
 from hlda._kernels.levelling import Stretch
 from hlda._training.joint import Joint, Tally, level_tallies, tally
-from hlda._utils.profiles import leaf_profiles
-from hlda._utils.spans import even_spans
-from hlda._utils.tables import indicator, presence, summed_groups
-from hlda._utils.threads import Map
+from hlda._utils.tables import indicator, leaf_profiles, presence, summed_groups
+from hlda._utils.threads import Map, even_spans
 
 # A stretch copies the root's counts, so it has several tokens for each of them.
 TOKENS_A_TERM, FEWEST_TOKENS, MOST_TOKENS = 6, 4000, 1_000_000

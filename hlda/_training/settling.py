@@ -12,8 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted
-from hlda._core.priors import Priors
-from hlda._core.settings import Settings, Sweep
+from hlda._core.settings import Priors, Settings, Sweep
 from hlda._core.slots import publish
 from hlda._training.joint import resample_priors
 from hlda._training.seated import SeatedDocuments

@@ -8,8 +8,7 @@ from dataclasses import asdict, dataclass, fields
 import numpy as np
 from scipy import sparse
 
-from hlda._core.limits import MAX_DEPTH, PRIOR_RANGE
-from hlda._core.priors import Priors
+from hlda._core.settings import MAX_DEPTH, PRIOR_RANGE, Priors
 from hlda._core.slots import parents_of
 
 Arrays = Mapping[str, np.ndarray]

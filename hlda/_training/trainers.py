@@ -11,13 +11,13 @@ from scipy import sparse
 from hlda._core.fitted import Fitted
 from hlda._core.settings import Settings, Sweep
 from hlda._core.slots import parents_of, renumbered
-from hlda._training.distinct import Distinct
+from hlda._search import find_paths
+from hlda._search.distinct import Distinct
 from hlda._training.gibbs import GibbsChain, start_chain
 from hlda._training.joint import first_priors
 from hlda._training.seated import SeatedDocuments
 from hlda._training.settling import Settling, Stage
 from hlda._training.state import Settled, Snapshot, levels_from_prior
-from hlda._training.structure import find_paths
 from hlda._utils.randomness import stream
 from hlda._utils.threads import Map
 from hlda.processes import sample_nested_crp

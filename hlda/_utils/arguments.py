@@ -1,7 +1,8 @@
-"""Checks on the arguments of public functions."""
+"""Checks of what a call needs: its arguments, and optional packages."""
 
 from __future__ import annotations
 
+import importlib
 from numbers import Integral
 from typing import Any
 
@@ -37,3 +38,15 @@ def check_count(name: str, value: int, minimum: int) -> int:
 
 def is_integer(value: Any) -> bool:
     return isinstance(value, Integral) and not isinstance(value, bool)
+
+
+def require(module: str, extra: str) -> Any:
+    """Import `module`, or raise an ImportError that names the extra which provides it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise ImportError(
+            f"This needs {module.partition('.')[0]}, which could not be imported ({error}). It "
+            f"comes with the '{extra}' extra of scikit-hlda: in a clone of the project, run "
+            f'pip install ".[{extra}]"'
+        ) from error

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hlda._utils.spans import even_spans
-from hlda._utils.threads import Map
+from hlda._utils.threads import Map, even_spans
 
 _ENTRIES_AT_ONCE = 400_000  # it bounds the memory, and the wait for Ctrl-C
 
@@ -70,3 +69,18 @@ def unit_rows(table: Any) -> Any:
     lengths = np.sqrt(squares @ np.ones(table.shape[1], table.dtype)).clip(1e-20)
     table.data /= np.repeat(lengths, np.diff(table.indptr))
     return table
+
+
+def damped(counts: sparse.csr_array) -> sparse.csr_array:
+    """1 for each count, and 1 more for each doubling from 8: repeating a word proves little."""
+    values = np.ones(len(counts.data), np.int32)
+    large = np.flatnonzero(counts.data >= 8)
+    values[large] = np.frexp(counts.data[large])[1] - 2
+    return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def leaf_profiles(
+    counts: sparse.csr_array, leaf: np.ndarray, n_leaves: int, run: Map | None = None
+) -> sparse.csr_array:
+    """(leaves, terms): the damped counts of each leaf's documents."""
+    return summed_groups(counts, indicator(leaf, n_leaves), run or Map(), damped)

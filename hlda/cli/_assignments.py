@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hlda._core.ancestry import paths_to
+from hlda._core.fitted import paths_to
 from hlda._input.pieces import Passages
 from hlda._model.confidence import along, confidence_on, runners_up
 from hlda._model.mixing import mix_of

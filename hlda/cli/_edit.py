@@ -71,7 +71,7 @@ def run(arguments: Namespace) -> None:
     if arguments.edits == arguments.input == "-":
         raise ValueError("Standard input cannot hold both the edits and the documents.")
 
-    from hlda._model.editing.edits import check_edits
+    from hlda._edit.edits import check_edits
     from hlda.cli._placing import load_for, read_for
 
     edits = arguments.options or _read_edits(arguments.edits)

@@ -18,8 +18,8 @@ from hlda._input.embeddings import matched, vectors_for
 from hlda._input.encoders import is_encoder
 from hlda._input.matrices import as_counts
 from hlda._input.parameters import count_threads
+from hlda._io import archive, model_file
 from hlda._model.record import Record
-from hlda._persistence import archive, model_file
 from hlda.cli import _messages
 from hlda.cli._inputs import read_batches, read_corpus, summarise
 from hlda.cli._messages import say, warn

@@ -16,9 +16,9 @@ import numpy as np
 from hlda._core.fitted import Fitted
 from hlda._estimator import HierarchicalLDA, adopt, counts_of, record_of
 from hlda._fit.checkpoint import OtherFitWarning
+from hlda._io.model_file import load_without_vectorizer
 from hlda._model.naming import follow_labels
 from hlda._model.record import Record
-from hlda._persistence.model_file import load_without_vectorizer
 from hlda._utils.files import replacing
 from hlda.cli._inputs import reading_options
 from hlda.cli._messages import warn

@@ -14,8 +14,8 @@ import numpy as np
 
 from hlda._input.groups import as_groups
 from hlda._model.prevalence import UNPLACED, Prevalence, check_level, topics_at
+from hlda._utils.arguments import require
 from hlda._utils.files import replacing
-from hlda._utils.optional import require
 from hlda._utils.printing import count_documents, one_line, shortened
 from hlda.cli._inputs import find_column
 from hlda.cli._placing import Placing, warn_of_unknown

@@ -22,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from hlda._persistence.model_file import load_without_vectorizer
+    from hlda._io.model_file import load_without_vectorizer
 
     record = load_without_vectorizer(arguments.model)
     words = given(n_words=arguments.words)

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hlda import readers
-from hlda._core.limits import MAX_DOCUMENTS
+from hlda._core.settings import MAX_DOCUMENTS
 from hlda._input.documents import materialise, read_new
 from hlda._input.embeddings import check_row_count, unit_rows
 from hlda._input.labels import check_labels
 from hlda._input.lots import Rows, as_rows, sizes_of, taken
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from hlda._estimator import HierarchicalLDA, adopt, copy_with, record_of
 from hlda._input import lots
 from hlda._input.parameters import draw_seed
 from hlda._training.joining import summed
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 from hlda._utils.progress import progress_bar
 from hlda.distributed._blocks import Summary, summarise, summarise_all
 from hlda.distributed._relay import Relay

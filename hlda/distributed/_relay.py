@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hlda._fit.loop import Progress
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 from hlda._utils.progress import progress_bar
 
 _PATIENCE = "1h"  # after which a worker takes the client for gone

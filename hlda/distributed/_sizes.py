@@ -7,7 +7,7 @@ from typing import Any
 from scipy import sparse
 
 from hlda._core.fitted import Fitted
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 
 
 def register_sizes() -> None:

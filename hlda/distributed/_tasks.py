@@ -17,7 +17,7 @@ from hlda._input.lots import in_chunks, joined, lots, sizes_of
 from hlda._input.parameters import count_threads
 from hlda._model.record import Record
 from hlda._training.joining import share_of, summed
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 from hlda._utils.randomness import stream
 from hlda.distributed._blocks import Documents, naming_block
 from hlda.distributed._sizes import register_sizes

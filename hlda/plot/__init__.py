@@ -13,7 +13,7 @@ from hlda._topics.display import PALETTE
 from hlda._topics.figure import draw_tree
 from hlda._topics.figure.fonts import text_style
 from hlda._topics.tree import TopicTree, tree_of
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 from hlda._utils.printing import one_line, shortened
 from hlda.plot._prevalence import draw_prevalence
 

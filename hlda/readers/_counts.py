@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from hlda._core.limits import MAX_TERMS, MAX_TOKENS
+from hlda._core.settings import MAX_TERMS, MAX_TOKENS
 from hlda.readers._corpus import Corpus
 from hlda.readers._file import InputFile
 from hlda.readers._options import Options

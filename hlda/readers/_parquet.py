@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 from hlda.readers._columns import INDEX
 from hlda.readers._corpus import PIECE_ROWS, Corpus
 from hlda.readers._file import BLOCK_BYTES, InputFile

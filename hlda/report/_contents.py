@@ -16,7 +16,7 @@ from hlda._input.parameters import count_threads
 from hlda._model.inspection import typical_rows_of, without_ids, word_levels
 from hlda._topics.tree import TopicTree
 from hlda._utils.printing import one_line
-from hlda._utils.spans import even_spans
+from hlda._utils.threads import even_spans
 from hlda.report._budget import check_budget, cut, longest_allowed
 from hlda.report._columns import as_cell, read_columns
 

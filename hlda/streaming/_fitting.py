@@ -12,13 +12,12 @@ from scipy import sparse
 
 from hlda._core.fitted import Fitted
 from hlda._estimator import HierarchicalLDA, adopt, copy_with, place, record_of, settings_of
-from hlda._fit.checkpoint import Checkpoint
-from hlda._fit.identity import Identity
+from hlda._fit.checkpoint import Checkpoint, Identity
 from hlda._input.documents import read_new
 from hlda._input.lots import joined
 from hlda._input.parameters import draw_seed
+from hlda._io import stored_tree
 from hlda._model.record import Chain, Record
-from hlda._persistence import stored_tree
 from hlda._training.joining import share_of, summed
 from hlda._utils.arguments import is_integer
 from hlda._utils.progress import progress_bar, showing_progress

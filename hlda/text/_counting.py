@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hlda._utils.spans import even_spans
+from hlda._utils.threads import even_spans
 from hlda.text._lexicon import Lexicon
 from hlda.text._release_one import ReleaseOneLexicon
 from hlda.text._settings import is_word_list

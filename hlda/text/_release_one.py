@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 from hlda.text._lexicon import fitted_on_tokens
 from hlda.text._stream import Document, Stream
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U000323af"
 _KANA = "\u3041-\u30fa\u30fc\uff66-\uff9f"

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import hlda
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 
 
 def test_every_advertised_name_exists():

@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 from sklearn.feature_extraction.text import TfidfTransformer
 
-from hlda._core.limits import MAX_DOCUMENT_TOKENS, MAX_TERMS
+from hlda._core.settings import MAX_DOCUMENT_TOKENS, MAX_TERMS
 from hlda._input.matrices import as_counts
 
 MATRIX_FORMS = [

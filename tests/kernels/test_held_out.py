@@ -9,10 +9,8 @@ from kernel_twins import canonical, log_level_prior, random_counts, random_prior
 from scipy import sparse
 from scipy.special import logsumexp, softmax
 
-from hlda._core.ancestry import levels_of
-from hlda._core.fitted import Fitted
-from hlda._core.limits import PRIOR_RANGE
-from hlda._core.priors import Priors
+from hlda._core.fitted import Fitted, levels_of
+from hlda._core.settings import PRIOR_RANGE, Priors
 from hlda._core.slots import first_nodes, node_parents, parents_of
 from hlda._inference import Predictor
 

@@ -5,7 +5,7 @@ import pytest
 from kernel_twins import State, log_joint, random_priors, random_state, recount
 from scipy import sparse
 
-from hlda._core.priors import Priors
+from hlda._core.settings import Priors
 from hlda._core.slots import parents_of, renumbered
 from hlda._kernels.document import Assignments
 from hlda._kernels.levelling import Stretch

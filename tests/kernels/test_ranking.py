@@ -9,7 +9,7 @@ from kernel_twins import (
 )
 from scipy import sparse
 
-from hlda._core.ancestry import levels_of
+from hlda._core.fitted import levels_of
 from hlda._core.slots import node_parents, parents_of
 from hlda._kernels.paths import Ranker
 

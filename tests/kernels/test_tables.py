@@ -19,8 +19,7 @@ from kernel_twins import (
 )
 from scipy.special import gammaln, softmax
 
-from hlda._core.limits import PRIOR_RANGE
-from hlda._core.priors import Priors
+from hlda._core.settings import PRIOR_RANGE, Priors
 from hlda._sampler import GibbsSampler
 from hlda._training.joint import Joint, level_tallies
 from hlda._tree import Tree

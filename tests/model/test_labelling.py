@@ -9,10 +9,9 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import hlda
 from hlda._core.columns import Columns
-from hlda._core.description import Description
 from hlda._estimator import record_of
 from hlda._model.labelling import described
-from hlda._model.record import Record
+from hlda._model.record import Description, Record
 from hlda._utils.tables import indicator
 from hlda.datasets import load_docstrings
 from hlda.text import make_vectorizer

@@ -13,7 +13,7 @@ import hlda
 from hlda import HierarchicalLDA, streaming
 from hlda._fit.checkpoint import OtherFitWarning
 from hlda._input import lots
-from hlda._training.structure import constants
+from hlda._search import constants
 from hlda.simulate import balanced_tree, make_corpus
 from hlda.streaming._passes import others, take_sample
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import betaln, gammaln
 
-from hlda._core.priors import Priors
+from hlda._core.settings import Priors
 from hlda._core.slots import renumbered
 
 

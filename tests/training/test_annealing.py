@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from hlda._core.priors import Priors
-from hlda._core.settings import Settings
+from hlda._core.settings import Priors, Settings
 from hlda._core.slots import renumbered
 from hlda._training.annealing import widespread_first
 from hlda._training.gibbs import start_chain

@@ -13,8 +13,7 @@ from hypothesis import strategies as st
 from reference import Model, marginal, p_value, renumber
 from scipy import sparse, stats
 
-from hlda._core.priors import Priors
-from hlda._core.settings import Settings
+from hlda._core.settings import Priors, Settings
 from hlda._kernels.regrowing import Regrower
 from hlda._sampler import GibbsSampler
 from hlda._training import joint

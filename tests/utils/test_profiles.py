@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from hlda._utils.profiles import leaf_profiles
+from hlda._utils.tables import leaf_profiles
 
 
 def test_a_profile_grows_as_the_log_of_each_documents_count():

@@ -10,7 +10,7 @@ import numpy as np
 from hlda._topics.display import Entry, branch_colours
 from hlda._topics.figure.boxes import Box, arrange
 from hlda._topics.protocol import Topics
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 from hlda._utils.printing import count_documents
 
 _WORDS, _NOTE = 9.0, 7.0  # font sizes

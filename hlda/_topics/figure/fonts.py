@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from typing import Any
 
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 
 # Chinese, Japanese and Korean fonts that Linux, macOS and Windows ship or package.
 _FALLBACKS = (

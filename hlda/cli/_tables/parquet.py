@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Any, BinaryIO
 
-from hlda._utils.optional import require
+from hlda._utils.arguments import require
 from hlda.cli._tables.cells import Table, cells_of, encodable, is_fraction, is_text
 
 

@@ -1,0 +1,235 @@
+"""A fitted model as a file. docs/saving.md describes the format.
+
+What needs scikit-learn is imported on use, so that `load_without_vectorizer` does not wait for it.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from hlda._core.columns import Columns, Ids, check_vocabulary
+from hlda._core.fitted import Fitted
+from hlda._core.settings import MAX_TERMS
+from hlda._input.encoders import name_of
+from hlda._input.outline import plain_outline
+from hlda._io import archive, stored_tree
+from hlda._io.migration import migrated
+from hlda._model.record import Chain, Description, Record
+from hlda._utils.arguments import check_integer, is_integer
+from hlda._utils.files import StrPath
+
+# Functions are not data, and a file must not choose where a later fit writes.
+_UNSAVED_PARAMETERS = ("callback", "checkpoint", "vectorizer")
+_STATE = "state/"
+
+
+def save(path: StrPath, record: Record, parameters: Mapping[str, Any]) -> None:
+    header, arrays = to_parts(record)
+    settings = {
+        "parameters": _parameters_to_json(parameters),
+        "default_tokeniser": parameters["vectorizer"] is None,
+    }
+    archive.write(path, settings | header, arrays)
+
+
+def load(path: StrPath) -> tuple[Record, dict[str, Any]]:
+    """The checked record, and the saved parameters, which the caller checks."""
+    with naming_the_file(path):
+        header, arrays = archive.read(path)
+        record = from_parts(header, arrays)
+        return record, _read_parameters(header, record.columns)
+
+
+def load_without_vectorizer(path: StrPath) -> Record:
+    """The checked record, for showing its tree."""
+    with naming_the_file(path):
+        header, arrays = archive.read(path)
+        return from_parts({**header, "tokeniser": None}, arrays)
+
+
+def to_parts(record: Record) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The record as a header of JSON values, and named arrays."""
+    from hlda.text._tokenising import vectorizer_to_json
+
+    columns, chain, ids = record.columns, record.chain, record.ids
+    arrays = {**stored_tree.to_arrays(record.fitted), "history": record.history}
+    header: dict[str, Any] = {
+        "version": archive.VERSION,
+        "n_terms": int(record.fitted.counts.shape[1]),
+        "vocabulary": _plain(columns.vocabulary),
+        "feature_names": _plain(columns.feature_names),
+        "tokeniser": None if columns.vectorizer is None else vectorizer_to_json(columns.vectorizer),
+        "reading": record.reading,
+        "descriptions": {
+            str(k): [label, *phrases] for k, (label, phrases) in record.descriptions.items()
+        },
+        "labels": {str(topic): label for topic, label in record.labels.items()},
+        "ids": None,
+        "chain": None,
+    }
+    if record.new_ids is not None:
+        arrays["new_ids"] = record.new_ids
+    if ids is not None:
+        name = None if ids.name is None else _plain_id(ids.name)
+        header["ids"] = {"name": name, "values": [_plain_id(value) for value in ids.values]}
+    if chain is not None:
+        header["chain"] = {"seed": chain.seed, "settings": chain.settings, "digest": chain.digest}
+        arrays.update({_STATE + name: array for name, array in chain.state.items()})
+    return header, arrays
+
+
+def from_parts(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Record:
+    """The checked record, from the parts of any format version."""
+    header = migrated(header)
+    n_terms = check_integer(header.get("n_terms"), "n_terms", 1, MAX_TERMS)
+    fitted = stored_tree.from_arrays(arrays, n_terms)
+    history = stored_tree.take(arrays, "history", np.float64, None, 3)
+    if not (np.isfinite(history).all() and (np.abs(history[:, 1]) < 2**31).all()):
+        raise ValueError("array 'history' is out of range")
+    return Record(
+        fitted,
+        _read_columns(header, n_terms),
+        _read_labels(header, len(fitted.parent)),
+        _read_ids(header, fitted),
+        history,
+        _read_chain(header, arrays),
+        _read_descriptions(header, len(fitted.parent)),
+        _read_reading(header),
+        _read_new_ids(arrays, len(fitted.parent)),
+    )
+
+
+def encoder_of(header: Mapping[str, Any]) -> str | None:
+    """The name of the encoder in a file's header."""
+    return _field({"encoder": None} | _field(header, "parameters", dict), "encoder", str | None)
+
+
+@contextmanager
+def naming_the_file(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"Cannot load {os.fspath(path)}: {str(error).rstrip('.')}.") from error
+
+
+def _parameters_to_json(parameters: Mapping[str, Any]) -> dict[str, Any]:
+    saved = dict(parameters)
+    for name in _UNSAVED_PARAMETERS:
+        del saved[name]
+    if not is_integer(saved["random_state"]):
+        saved["random_state"] = None
+    saved["outline"] = plain_outline(saved["outline"])
+    saved["encoder"] = name_of(saved["encoder"])
+    return {name: _plain(value) for name, value in saved.items()}
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    is_list = isinstance(value, Sequence) and not isinstance(value, str)
+    return [_plain(item) for item in value] if is_list else value
+
+
+def _plain_id(value: Any) -> int | str:
+    return int(value) if is_integer(value) else str(value)
+
+
+def _field(source: Mapping[str, Any], name: str, kind: Any) -> Any:
+    if name not in source or not isinstance(source[name], kind):
+        raise ValueError(f"field {name!r} of its header is missing or of the wrong type")
+    return source[name]
+
+
+def _read_new_ids(arrays: Mapping[str, np.ndarray], n_topics: int) -> np.ndarray | None:
+    if "new_ids" not in arrays:
+        return None
+    new_ids = stored_tree.take(arrays, "new_ids", np.int32, None)
+    if ((new_ids < -1) | (new_ids >= n_topics)).any():
+        raise ValueError("array 'new_ids' is out of range")
+    return new_ids
+
+
+def _read_parameters(header: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
+    parameters = {}
+    for name, value in _field(header, "parameters", dict).items():
+        if name in _UNSAVED_PARAMETERS:
+            raise ValueError(f"it sets {name}, which a file may not")
+        parameters[name] = tuple(value) if isinstance(value, list) else value
+    if not _field(header, "default_tokeniser", bool) and columns.vectorizer is not None:
+        from sklearn.base import clone
+
+        parameters["vectorizer"] = clone(columns.vectorizer)
+    return parameters
+
+
+def _read_columns(header: Mapping[str, Any], n_terms: int) -> Columns:
+    def read_names(name: str) -> np.ndarray | None:
+        names = _field(header, name, list | None)
+        return None if names is None else check_vocabulary(names, n_terms)
+
+    vocabulary, vectorizer = read_names("vocabulary"), None
+    tokeniser = _field(header, "tokeniser", dict | None)
+    if tokeniser is not None:
+        if vocabulary is None:
+            raise ValueError("it has a tokeniser but no vocabulary")
+        from hlda.text._tokenising import vectorizer_from_json
+
+        vectorizer = vectorizer_from_json(tokeniser, vocabulary.tolist())
+    return Columns(vocabulary, vectorizer, read_names("feature_names"))
+
+
+def _read_labels(header: Mapping[str, Any], n_topics: int) -> dict[int, str]:
+    labels = _field(header, "labels", dict)
+    for topic, label in labels.items():
+        if not (topic.isdecimal() and int(topic) < n_topics and isinstance(label, str)):
+            raise ValueError("its labels are not strings keyed by its topics")
+    return {int(topic): label for topic, label in labels.items()}
+
+
+def _read_descriptions(header: Mapping[str, Any], n_topics: int) -> dict[int, Description]:
+    stored = _field(header, "descriptions", dict)
+    for topic, words in stored.items():
+        if not (topic.isdecimal() and int(topic) < n_topics and _is_strings(words) and words):
+            raise ValueError("its descriptions are not lists of strings keyed by its topics")
+    return {int(topic): Description(words[0], tuple(words[1:])) for topic, words in stored.items()}
+
+
+def _read_reading(header: Mapping[str, Any]) -> dict[str, Any]:
+    reading = _field(header, "reading", dict)
+    if not all(isinstance(value, str | int) or _is_strings(value) for value in reading.values()):
+        raise ValueError("its reading options are not strings, integers or lists of strings")
+    return reading
+
+
+def _is_strings(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _read_ids(header: Mapping[str, Any], fitted: Fitted) -> Ids | None:
+    ids = _field(header, "ids", dict | None)
+    if ids is None:
+        return None
+    values = _field(ids, "values", list)
+    is_plain = all(isinstance(value, int | str) for value in values)
+    if fitted.paths is None or len(values) != len(fitted.paths) or not is_plain:
+        raise ValueError("its ids are not one integer or string for each row of 'paths'")
+    return Ids(values, _field(ids, "name", int | str | None))
+
+
+def _read_chain(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Chain | None:
+    chain = _field(header, "chain", dict | None)
+    if chain is None:
+        return None
+    # The state's own arrays can only be checked against the corpus, when a fit resumes.
+    state = {
+        name.removeprefix(_STATE): array
+        for name, array in arrays.items()
+        if str(name).startswith(_STATE)
+    }
+    seed = check_integer(chain.get("seed"), "seed", 0, 2**32 - 1)
+    return Chain(seed, _field(chain, "settings", dict), _field(chain, "digest", str), state)

@@ -1,0 +1,151 @@
+"""The default fit on real text: docstrings, labelled by the module that offers them.
+
+Each floor is under what the search reaches, since docstrings vary with their versions, and
+over what it reaches with one of its steps damaged. The last test shows that.
+"""
+
+import importlib
+import inspect
+import re
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.metrics import normalized_mutual_info_score as nmi
+
+from hlda import CorpusNote, HierarchicalLDA, TreeShapeWarning
+from hlda._search import constants, leaves, levels
+from hlda.text import make_vectorizer
+
+pytestmark = pytest.mark.filterwarnings("ignore::hlda.TreeShapeWarning", "ignore::hlda.CorpusNote")
+
+MODULES = """scipy.signal scipy.linalg scipy.special scipy.stats scipy.ndimage scipy.optimize
+    scipy.interpolate scipy.fft scipy.sparse.csgraph scipy.spatial.distance sklearn.metrics
+    sklearn.datasets sklearn.linear_model sklearn.preprocessing"""
+FOOTER = (
+    " This note and its attachments are private and meant only for the named reader."
+    " If it reached you by mistake, tell the sender at once and destroy every copy."
+)
+TOP, LEAF = 0.58, 0.53
+
+
+@pytest.fixture(scope="module")
+def labelled():
+    label_of = {}
+    for name in MODULES.split():
+        module = importlib.import_module(name)
+        for member in filter(callable, (vars(module).get(key) for key in module.__all__)):
+            prose = re.split(r"\n *\w[\w ]*\n *-{3,}", inspect.getdoc(member) or "")[0]
+            label_of.setdefault(" ".join(prose.split()[:60]), name)
+    label_of.pop("", None)
+    return list(label_of), list(label_of.values())
+
+
+@pytest.fixture(scope="module")
+def counts(labelled):
+    return sparse.csr_array(make_vectorizer().fit_transform(labelled[0]))
+
+
+def fit(X, **settings):
+    return HierarchicalLDA(**{"random_state": 0, **settings}).fit(X)
+
+
+def agreement(paths, labels):
+    return nmi(labels, paths[: len(labels), 1]), nmi(labels, paths[: len(labels), -1])
+
+
+@pytest.fixture(scope="module")
+def clean(counts):
+    return fit(counts).paths_
+
+
+def test_branches_and_leaves_follow_the_modules(clean, labelled):
+    top, leaf = agreement(clean, labelled[1])
+    assert top > TOP and leaf > LEAF
+
+
+def test_empty_rows_copies_and_unused_columns_change_nothing(counts, clean):
+    n_rows, n_terms = counts.shape
+    rows = [counts, sparse.csr_array((n_rows, n_terms), dtype=int), counts, counts[[0] * 500]]
+    messy = sparse.vstack(rows, format="csr")
+    messy.resize(messy.shape[0], n_terms + 100_000)
+    with pytest.warns(CorpusNote, match=r"rows, [\d,]+ are empty and [\d,]+ are copies"):
+        model = fit(messy)
+    has_words = np.diff(counts.indptr) > 0
+    assert nmi(clean[has_words, -1], model.paths_[:n_rows][has_words, -1]) == pytest.approx(1)
+    assert (model.paths_[-500:] == model.paths_[0]).all()
+    assert model.tree_.n_documents[0] == len(model.paths_) == messy.shape[0]
+    np.testing.assert_allclose(model.tree_.counts.sum(axis=0), messy.sum(axis=0), atol=1e-6)
+    assert np.mean(model.predict_path(messy[:n_rows])[:, 1] == model.paths_[:n_rows, 1]) > 0.85
+
+
+def test_a_footer_is_shown_and_discounted(labelled):
+    texts = [text + FOOTER * (row % 3 == 0) for row, text in enumerate(labelled[0])]
+    with pytest.warns(CorpusNote, match="(?i)meant only for the named reader"):
+        assert agreement(fit(texts).paths_, labelled[1])[0] > TOP
+
+
+def test_the_order_of_rows_does_not_change_the_leaves(counts, clean):
+    has_words = np.diff(counts.indptr) > 0
+    backwards = fit(counts[::-1], random_state=1).paths_[::-1]
+    assert nmi(clean[has_words, -1], backwards[has_words, -1]) == pytest.approx(1)
+
+
+def test_nor_does_it_change_which_form_names_a_word(labelled):
+    texts = labelled[0][::3]
+    terms = [make_vectorizer().fit(some).get_feature_names_out() for some in (texts, texts[::-1])]
+    np.testing.assert_array_equal(*terms)
+
+
+def test_small_batches_of_the_same_subjects_open_few_leaves_that_repeat_old_ones(
+    counts, monkeypatch
+):
+    def n_opened():
+        model = fit(counts[::2])
+        before = len(model.tree_.leaves)
+        for start in (1, 3, 5):
+            model.partial_fit(counts[start::6])
+        return len(model.tree_.leaves) - before
+
+    n_leaves = n_opened()
+    monkeypatch.setattr(constants, "REPAID", 0)
+    assert n_leaves < n_opened()
+
+
+def test_leaves_rise_with_the_resolution(counts):
+    values = (0.25, 0.5, 1, 2, 8, 64)
+    *rising, finest = [len(fit(counts, resolution=value).tree_.leaves) for value in values]
+    assert (np.diff(rising) > 0).all()
+    assert finest > 0.95 * rising[-1]
+
+
+def test_a_large_mixed_leaf_is_named_with_the_dial(counts):
+    with pytest.warns(TreeShapeWarning, match=r"Leaf \d+ \(.*\) holds \d+% .* raise resolution"):
+        fit(counts, resolution=0.05)
+
+
+def test_every_level_of_an_automatic_depth_divides_something(counts):
+    paths = fit(counts, depth="auto").paths_
+    widths = [len(set(column)) for column in paths.T]
+    assert len(widths) >= 3 and (np.diff(widths) > 1).all()
+
+
+def shifted(leaf, choices):
+    return np.roll(leaf, 1), choices
+
+
+reseat = leaves.LeafSearch._reseat
+DAMAGE = {
+    "seeding": (leaves, "communities", lambda graph, within, _: np.arange(len(within)) % 40),
+    "splitting": (leaves, "communities", lambda graph, within, _: within * 2 + (within == 0)),
+    "seating": (leaves.LeafSearch, "_reseat", lambda *given: shifted(*reseat(*given))),
+    "merging": (leaves.LeafSearch, "_merge", lambda self, leaf: leaf // 8),
+    "grouping": (levels, "group", lambda _, sizes, kept: np.arange(len(sizes)) % 10),
+}
+
+
+@pytest.mark.parametrize("step", DAMAGE)
+def test_the_floors_notice_a_damaged_step(counts, labelled, monkeypatch, step):
+    monkeypatch.setattr(*DAMAGE[step])
+    top, leaf = agreement(fit(counts).paths_, labelled[1])
+    assert top < TOP or leaf < LEAF
