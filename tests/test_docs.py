@@ -12,13 +12,34 @@ import pytest
 import hlda
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("benchmarks/*.md")])
 PYTHON_BLOCK = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 MODULES = [module.name for module in pkgutil.walk_packages(hlda.__path__, "hlda.")]
 
 
 def read(page):
     return page.read_text(encoding="utf-8")
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", read(page), flags=re.MULTILINE | re.DOTALL)
+
+
+def links(page):
+    """The targets of a page's links and pictures, but for those on the web."""
+    return re.findall(r"\]\((?!\w+:)([^)\s]+)", re.sub(r"`[^`\n]*`", "", prose(page)))
+
+
+def anchors(page):
+    """The anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(page), flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(link, page):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
 
 
 @pytest.fixture
@@ -41,11 +62,20 @@ def test_the_examples_of_a_page_run_in_order(page, scratch):
         exec(compile(padding + block[1], str(page), "exec"), namespace)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_links_of_a_page_lead_to_files(page):
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", read(page), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!\w+:)([^)#\s]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_the_links_and_pictures_of_a_page_lead_to_files_and_headings(page):
+    assert [link for link in links(page) if not leads_somewhere(link, page)] == []
+
+
+def test_every_page_and_picture_of_the_manual_has_a_link_to_it():
+    linked = {page.parent / link.partition("#")[0] for page in PAGES for link in links(page)}
+    assert {*ROOT.glob("docs/*.md"), *ROOT.glob("docs/*.png")} - linked == set()
+
+
+def test_the_pages_that_the_source_names_exist():
+    sources = [path for path in ROOT.glob("hlda/**/*") if path.suffix in {".py", ".pyx", ".pxd"}]
+    named = {link for path in sources for link in re.findall(r"docs/[\w-]+\.md", read(path))}
+    assert [link for link in named if not (ROOT / link).exists()] == []
 
 
 def test_the_examples_in_docstrings_give_what_they_show(scratch):
