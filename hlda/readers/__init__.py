@@ -18,7 +18,7 @@ from hlda.readers._folder import list_folder
 from hlda.readers._options import Options
 from hlda.readers._vocabulary import vocabulary_beside
 
-__all__ = ["FORMATS", "Corpus", "input_files", "read", "read_batches"]
+__all__ = ["FORMATS", "Corpus", "input_files", "read", "read_batches", "read_text"]
 
 FORMATS = tuple(_formats.OPTIONS)
 
@@ -114,6 +114,22 @@ def read_batches(
         raise ValueError(f"batch_size must be a whole number from 1; got {batch_size!r}.")
     pieces = _formats.read_pieces(path, format, _options(**options), streams=True)
     return in_batches(pieces, int(batch_size))
+
+
+def read_text(
+    path: StrPath, *, encoding: str | None = None, max_characters: int = 20_000_000
+) -> str:
+    """Read a small file whole, such as an outline, unzipped and decoded as `read` does it.
+
+    Line ends become "\\n". A file of over `max_characters` is refused without being read on.
+    """
+    with open_file(path, encoding) as file:
+        blocks, length = [], 0
+        for block in file.blocks():
+            if (length := length + len(block)) > max_characters:
+                raise file.error(f"this file may have at most {max_characters:,} characters.")
+            blocks.append(block)
+        return "".join(blocks)
 
 
 def input_files(path: StrPath, format: str = "auto", **options: Any) -> list[Path]:
