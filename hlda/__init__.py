@@ -9,6 +9,7 @@ from hlda import _old_names
 
 if TYPE_CHECKING:
     from hlda._estimator import HierarchicalLDA, load
+    from hlda._fit.checkpoint import CheckpointWarning
     from hlda._fit.diagnostics import CorpusNote, TreeShapeWarning
     from hlda._fit.steering import SteeringWarning
     from hlda._kernels.vector import vector_kernel
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = [
+    "CheckpointWarning",
     "CorpusNote",
     "HierarchicalLDA",
     "SteeringWarning",
@@ -28,6 +30,7 @@ __all__ = [
 
 # Names load on first use, so that `import hlda` and `hlda --help` do not wait for scikit-learn.
 _HOMES = {
+    "CheckpointWarning": "_fit.checkpoint",
     "CorpusNote": "_fit.diagnostics",
     "HierarchicalLDA": "_estimator",
     "SteeringWarning": "_fit.steering",

@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hlda._core.settings import Settings
@@ -22,14 +22,15 @@ from hlda._edit.depth import parameters_for
 from hlda._fit import run
 from hlda._fit.loop import Progress
 from hlda._inference import Inference
-from hlda._input.documents import as_text, count_known_terms, materialise
+from hlda._input.corpus import Documents
+from hlda._input.documents import as_text, materialise
 from hlda._input.embeddings import matched, require_documents, vectors_for
 from hlda._input.encoders import warn_if_nameless
 from hlda._input.groups import as_groups
-from hlda._input.matrices import as_counts, require_tokens
+from hlda._input.matrices import require_tokens
 from hlda._input.parameters import check_parameters, count_threads, draw_seed
 from hlda._io import model_file, pickles
-from hlda._model import inspection, naming, outlining, sampling
+from hlda._model import inspection, naming, outlining, placing, sampling
 from hlda._model.confidence import confidence
 from hlda._model.inspection import WordOrigin
 from hlda._model.naming import TopicSummary, named_one_by_one
@@ -232,7 +233,7 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             Pins documents to named topics. Each entry is None, a name, or a tuple of names from
             the top. A name that `outline` lacks is added to it.
         """
-        self._job(X, vocabulary, embeddings, labels).fit()
+        self._run(run.fit, X, vocabulary, embeddings, labels)
         return self
 
     def fit_transform(
@@ -245,9 +246,9 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         labels: Any = None,
     ) -> Any:
         """The same as ``fit(X).transform(X)``, reading `X` only once."""
-        job = self._job(X, vocabulary, embeddings, labels)
-        counts = job.fit()
-        placed = self._record.predictor.infer(counts, count_threads(self.n_jobs), job.vectors)
+        documents = self._run(run.fit, X, vocabulary, embeddings, labels)
+        n_threads = count_threads(self.n_jobs)
+        placed = self._record.predictor.infer(documents.counts, n_threads, documents.vectors)
         return self._as_output(placed.shares)
 
     def partial_fit(
@@ -271,8 +272,8 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         ----------
         X, y, vocabulary, embeddings, labels : as in `fit`
         """
-        job = self._job(X, vocabulary, embeddings, labels)
-        (job.grow if self.__sklearn_is_fitted__() else job.fit)()
+        step = run.grow if self.__sklearn_is_fitted__() else run.fit
+        self._run(step, X, vocabulary, embeddings, labels)
         return self
 
     @property
@@ -653,18 +654,14 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def _as_output(self, matrix: sparse.csr_array) -> Any:
         return matrix if self.sparse_output else matrix.toarray()
 
-    def _job(self, X: Any, vocabulary: Any, embeddings: Any, labels: Any) -> run.Job:
-        parameters, last = self.get_params(deep=False), vars(self).get("_record")
-        return run.Job(
-            materialise(X),
-            vocabulary,
-            parameters,
-            last,
-            partial(counts_of, self),
-            partial(adopt, self),
-            embeddings,
-            labels,
-        )
+    def _run(self, step: Callable[..., Any], X: Any, *given: Any) -> Any:
+        """`run.fit` or `run.grow`, given the vocabulary, embeddings and labels."""
+        parameters, last, X = self.get_params(deep=False), vars(self).get("_record"), materialise(X)
+        settings_of(self)
+        if last is not None and (step is run.grow or self.warm_start):
+            _check_names(self, X)
+        with showing_progress(self.verbose):
+            return step(X, *given, parameters, last, partial(adopt, self))
 
     def __getstate__(self) -> dict[str, Any]:
         return pickles.pack(super().__getstate__())
@@ -698,6 +695,8 @@ def load(path: StrPath) -> HierarchicalLDA:
     with model_file.naming_the_file(path):
         if unknown := sorted(set(parameters) - set(HierarchicalLDA().get_params())):
             raise ValueError(f"it has unknown parameters: {', '.join(unknown)}")
+        if parameters.get("vectorizer") is model_file.OWN_VECTORIZER:
+            parameters["vectorizer"] = clone(record.columns.vectorizer)
         model = HierarchicalLDA(**parameters)
         settings_of(model)
         adopt(model, record)
@@ -743,15 +742,9 @@ def copy_with(model: Model, record: Record) -> Model:
 
 def counts_of(model: HierarchicalLDA, X: Any) -> sparse.csr_array:
     """Canonical counts in the columns of the fitted model."""
-    columns = record_of(model).columns
-    X = materialise(X)
-    documents = as_text(X)
-    if documents is not None:
-        return count_known_terms(documents, columns)
-    if hasattr(X, "columns"):  # wrong names explain more than the values they lead to
-        validate_data(model, X, reset=False, skip_check_array=True)
-        return as_counts(X)
-    return validate_data(model, as_counts(X), reset=False, skip_check_array=True)
+    record = record_of(model)
+    _check_names(model, X := materialise(X))
+    return Documents.in_columns(X, record.columns, record.n_terms).counts
 
 
 def vectors_of(
@@ -766,10 +759,17 @@ def vectors_of(
 
 def place(model: HierarchicalLDA, X: Any, embeddings: Any = None) -> Inference:
     """What the tree says of each document. No row affects another."""
-    predictor = record_of(model).predictor
-    counts = counts_of(model, X := materialise(X))
-    vectors = vectors_of(model, X, counts, embeddings)
-    return predictor.infer(counts, count_threads(model.n_jobs), vectors)
+    record = record_of(model)
+    _check_names(model, X := materialise(X))
+    with showing_progress(model.verbose):
+        return placing.place(record, X, embeddings, model.encoder, count_threads(model.n_jobs))
+
+
+def _check_names(model: HierarchicalLDA, X: Any) -> None:
+    """Of the columns of counts, as scikit-learn does."""
+    is_named = hasattr(X, "columns") or hasattr(model, "feature_names_in_")
+    if is_named and as_text(X) is None:
+        validate_data(model, X, reset=False, skip_check_array=True, ensure_2d=False)
 
 
 def _place_by_words(model: HierarchicalLDA, X: Any) -> Inference:

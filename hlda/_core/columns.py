@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,12 +20,32 @@ class Ids(NamedTuple):
 
 
 @dataclass(frozen=True)
+class StoredTokeniser:
+    """One from a file. Only `rebuild` imports scikit-learn, which is slow."""
+
+    rebuild: Callable[[], Any]  # the fitted vectorizer
+    count: Callable[[list[Any]], Any]
+    forms: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class Columns:
     """What the columns of the counts mean."""
 
     vocabulary: np.ndarray | None = None  # (terms,) of str
-    vectorizer: Any = None  # fitted; None if the model was fitted on counts
+    tokeniser: Any = None  # a fitted vectorizer or a StoredTokeniser; None for a model of counts
     feature_names: np.ndarray | None = None  # of a DataFrame; later ones must match
+
+    @cached_property
+    def vectorizer(self) -> Any:
+        is_stored = isinstance(self.tokeniser, StoredTokeniser)
+        return self.tokeniser.rebuild() if is_stored else self.tokeniser
+
+    @property
+    def forms(self) -> Mapping[str, str] | None:
+        """The term that each inflected form counts as."""
+        is_stored = isinstance(self.tokeniser, StoredTokeniser)
+        return self.tokeniser.forms if is_stored else getattr(self.tokeniser, "forms_", None)
 
 
 def check_vocabulary(terms: Any, n_terms: int) -> np.ndarray:

@@ -22,8 +22,30 @@ from hlda._utils.files import check_writable
 from hlda.text._tokenising import vectorizer_to_json
 
 
-class OtherFitWarning(UserWarning):
-    """The checkpoint's path holds another fit, as it does for all but one fold of a search."""
+class CheckpointWarning(UserWarning):
+    """The checkpoint's path holds another fit, as it does for all but one fold of a search.
+
+    Attributes
+    ----------
+    path : Path
+        The file that was left alone.
+    difference : str
+        What its fit had that this one has not.
+    used : Path
+        This fit's checkpoint.
+    """
+
+    __module__ = "hlda"
+
+    def __init__(self, path: Path, difference: str, used: Path) -> None:
+        super().__init__(path, difference, used)
+        self.path, self.difference, self.used = path, difference, used
+
+    def __str__(self) -> str:
+        return f"The checkpoint {self.path} is of a fit with {self.difference}. Using {self.used}."
+
+
+OtherFitWarning = CheckpointWarning
 
 
 class Checkpoint:
@@ -39,11 +61,7 @@ class Checkpoint:
         while self._path and self.saved and (difference := identity.difference(self.saved.chain)):
             taken = self._path
             self._path = taken.with_stem(f"{taken.stem}-{identity.tag}")
-            warnings.warn(
-                f"The checkpoint {taken} is of a fit with {difference}. Using {self._path}.",
-                OtherFitWarning,
-                stacklevel=5,
-            )
+            warnings.warn(CheckpointWarning(taken, difference, self._path), stacklevel=5)
             self.saved = self._read()
 
     def write_if_due(self, record: Callable[[], Record]) -> None:
@@ -75,7 +93,7 @@ def _storable(columns: Columns) -> Columns:
         try:
             vectorizer_to_json(columns.vectorizer)
         except ValueError:
-            return replace(columns, vectorizer=None)
+            return replace(columns, tokeniser=None)
     return columns
 
 

@@ -40,7 +40,7 @@ def warn_of_shape(fitted: Fitted, settings: Settings) -> None:
         return
     for message in (_shattered(fitted, settings), _collapsed(fitted, settings)):
         if message:
-            warnings.warn(message, TreeShapeWarning, stacklevel=4)
+            warnings.warn(message, TreeShapeWarning, stacklevel=5)
 
 
 def warn_of_mixed_leaves(record: Record, distinct: Distinct, settings: Settings) -> None:
@@ -58,7 +58,7 @@ def warn_of_mixed_leaves(record: Record, distinct: Distinct, settings: Settings)
                 "of the documents and still mixes several subjects. To divide it, raise "
                 f"resolution, such as to {2 * settings.resolution:g}.",
                 TreeShapeWarning,
-                stacklevel=4,
+                stacklevel=5,
             )
 
 
@@ -76,7 +76,7 @@ def note_what_was_set_aside(distinct: Distinct, vectorizer: Any) -> None:
             "their places, but did not shape the tree."
         )
     for note in notes:
-        warnings.warn(note, CorpusNote, stacklevel=4)
+        warnings.warn(note, CorpusNote, stacklevel=5)
 
 
 def _collapsed(fitted: Fitted, settings: Settings) -> str | None:

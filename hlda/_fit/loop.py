@@ -25,6 +25,20 @@ class Progress(NamedTuple):
     seconds: float
 
 
+class UnconvergedWarning(ConvergenceWarning):
+    """The fit ran out of sweeps."""
+
+    def __init__(self, n_sweeps: int, can_continue: bool = True) -> None:
+        super().__init__(n_sweeps, can_continue)
+        self.n_sweeps, self.can_continue = n_sweeps, can_continue
+
+    def __str__(self) -> str:
+        more = ", or continue it with warm_start=True" * self.can_continue
+        return (
+            f"The fit had not converged after {self.n_sweeps} sweeps. Raise max_iter or tol{more}."
+        )
+
+
 class Sweeper(Protocol):
     """As much of a `Trainer` as the loop needs."""
 
@@ -69,13 +83,9 @@ class Loop:
             raise
         return publish()
 
-    def warn_if_unsettled(self, remedy: str = "Raise max_iter or tol") -> None:
+    def warn_if_unconverged(self) -> None:
         if self._parameters["tol"] > 0 and self._is_cut_short:
-            warnings.warn(
-                f"The fit had not converged after {len(self._history)} sweeps. {remedy}.",
-                ConvergenceWarning,
-                stacklevel=4,
-            )
+            warnings.warn(UnconvergedWarning(len(self._history)), stacklevel=5)
 
     def _sweep_to_the_end(self, trainer: Sweeper, after_sweep: Callable[[], object]) -> None:
         callback, history = self._parameters["callback"], self._history

@@ -79,7 +79,7 @@ class Steering:
         }
         for message, names in faults.items():
             if names:
-                warnings.warn(message.format(listed(names, 30)), SteeringWarning, stacklevel=4)
+                warnings.warn(message.format(listed(names, 30)), SteeringWarning, stacklevel=5)
 
     def _guidance(self, counts: sparse.csr_array, columns: Columns) -> Guidance:
         outline = self.outline

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hlda._core.columns import Columns, Ids, check_vocabulary
+from hlda._core.columns import Columns, Ids, StoredTokeniser, check_vocabulary
 from hlda._input.matrices import as_counts
 from hlda._utils.printing import shortened
 from hlda.text._segmenting import count_words
@@ -41,6 +41,8 @@ def read_new(X: Any, vectorizer: Any, vocabulary: Any) -> tuple[sparse.csr_array
 def count_known_terms(documents: list[Any], columns: Columns) -> sparse.csr_array:
     """Count text in the columns of a fitted model, leaving out unknown terms."""
     _warn_of_whole_texts(documents)
+    if isinstance(columns.tokeniser, StoredTokeniser):
+        return as_counts(columns.tokeniser.count(documents))
     if columns.vectorizer is not None:
         from hlda.text._tokenising import apply_vectorizer
 
@@ -86,7 +88,7 @@ def materialise(X: Any) -> Any:
         )
     if (arrow := sys.modules.get("pyarrow")) and isinstance(X, arrow.RecordBatch):
         return arrow.table(X)  # narwhals knows only tables
-    is_array = sparse.issparse(X) or hasattr(X, "__array__") or _other_table(X) is not None
+    is_array = sparse.issparse(X) or hasattr(X, "__array__") or _through_narwhals(X) is not None
     if not is_array and isinstance(X, Iterable) and not isinstance(X, list):
         return list(X)
     return X
@@ -121,7 +123,11 @@ def as_text(X: Any) -> list[Any] | None:
 
 
 def ids_of(X: Any) -> Ids | None:
-    return Ids(X.index, X.index.name) if hasattr(X, "iloc") else None
+    if (native := _through_narwhals(X)) is None:
+        return None
+    from narwhals.stable.v2 import maybe_get_index
+
+    return None if (index := maybe_get_index(native)) is None else Ids(index, index.name)
 
 
 def _name_by_vectorizer(vectorizer: Any, matrix: Any) -> tuple[sparse.csr_array, Columns]:
@@ -143,12 +149,11 @@ def _rows_that_may_be_text(X: Any) -> list[Any] | None:
         return X
     if sparse.issparse(X):
         return None
-    if hasattr(X, "columns") and hasattr(X, "iloc"):
-        return [] if X.empty else _text_column(X)
-    if (table := _other_table(X)) is not None:
-        return [] if table.is_empty() else _text_column_of_other(table)
-    if hasattr(X, "iloc") and X.isna().all():
-        return list(X)
+    native = _through_narwhals(X)
+    if hasattr(native, "columns"):
+        return _text_column(native) if all(native.shape) else []
+    if native is not None and native.is_null().all():
+        return [None] * len(native)
     array = np.asarray(X)
     if array.dtype.kind not in "OUST" or array.ndim not in (1, 2):
         return None
@@ -157,50 +162,40 @@ def _rows_that_may_be_text(X: Any) -> list[Any] | None:
     return (array[:, 0] if array.shape[1:] == (1,) else array).tolist()
 
 
-def _text_column(frame: Any) -> list[Any] | None:
-    for position, dtype in enumerate(frame.dtypes):
-        if dtype.kind not in "OU":
-            continue
-        column = frame.iloc[:, position]
-        if any(isinstance(item, str) or _is_collection(item) for item in column):
-            return _only_column(list(column), column.name, frame.shape[1])
-    return None
-
-
-def _other_table(X: Any) -> Any:
-    """A polars, Arrow or other table as narwhals', or None if `X` is not one."""
-    if isinstance(X, np.ndarray | list) or sparse.issparse(X) or hasattr(X, "iloc"):
+def _through_narwhals(X: Any) -> Any:
+    """A table or column of pandas, polars, Arrow and their like as narwhals', or else None."""
+    if isinstance(X, np.ndarray | list) or sparse.issparse(X):
         return None
     import narwhals.stable.v2 as narwhals
 
-    table = narwhals.from_native(X, pass_through=True)
-    if isinstance(table, narwhals.LazyFrame):
+    try:
+        native = narwhals.from_native(X, pass_through=True, allow_series=True)
+    except narwhals.exceptions.DuplicateError as error:
+        raise ValueError(f"The columns of X must have different names. {error}") from error
+    if isinstance(native, narwhals.LazyFrame):
         raise ValueError("X is a lazy table. Collect it first, and pass its column of text.")
-    return table if isinstance(table, narwhals.DataFrame) else None
+    return native if isinstance(native, narwhals.DataFrame | narwhals.Series) else None
 
 
-def _text_column_of_other(table: Any) -> list[Any] | None:
+def _text_column(table: Any) -> list[Any] | None:
     from narwhals.stable.v2 import Boolean
 
     for name, dtype in table.schema.items():
-        if not (dtype.is_numeric() or dtype == Boolean):
-            items = table[name].to_list()
-            if any(isinstance(item, str) or _is_collection(item) for item in items):
-                return _only_column(items, name, table.shape[1])
+        if dtype.is_numeric() or dtype == Boolean:
+            continue
+        items = table.get_column(name).to_list()
+        if any(isinstance(item, str) or _is_collection(item) for item in items):
+            if table.shape[1] > 1:
+                raise ValueError(
+                    f"Column {name!r} of X holds text, not counts. Pass the one column that holds "
+                    "the documents. In pandas, ids may go in the index."
+                )
+            return items
     return None
 
 
-def _only_column(items: list[Any], name: Any, n_columns: int) -> list[Any]:
-    if n_columns > 1:
-        raise ValueError(
-            f"Column {name!r} of X holds text, not counts. Pass the one column that holds the "
-            "documents. In pandas, ids may go in the index."
-        )
-    return items
-
-
 def _column_names(X: Any) -> np.ndarray | None:
-    names = list(X.columns) if hasattr(X, "iloc") else getattr(_other_table(X), "columns", [None])
+    names = getattr(_through_narwhals(X), "columns", [None])
     return np.array(names, dtype=object) if all(isinstance(name, str) for name in names) else None
 
 

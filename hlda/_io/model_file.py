@@ -1,6 +1,6 @@
 """A fitted model as a file. docs/saving.md describes the format.
 
-What needs scikit-learn is imported on use, so that `load_without_vectorizer` does not wait for it.
+What needs scikit-learn is imported on use, so that `load` does not wait for it.
 """
 
 from __future__ import annotations
@@ -8,11 +8,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from hlda._core.columns import Columns, Ids, check_vocabulary
+from hlda._core.columns import Columns, Ids, StoredTokeniser, check_vocabulary
 from hlda._core.fitted import Fitted
 from hlda._core.settings import MAX_TERMS
 from hlda._input.encoders import name_of
@@ -22,10 +23,12 @@ from hlda._io.migration import migrated
 from hlda._model.record import Chain, Description, Record
 from hlda._utils.arguments import check_integer, is_integer
 from hlda._utils.files import StrPath
+from hlda.text._counting import counter_from_json
 
 # Functions are not data, and a file must not choose where a later fit writes.
 _UNSAVED_PARAMETERS = ("callback", "checkpoint", "vectorizer")
 _STATE = "state/"
+OWN_VECTORIZER = object()  # as a parameter: one with the settings of the fitted vectorizer
 
 
 def save(path: StrPath, record: Record, parameters: Mapping[str, Any]) -> None:
@@ -160,10 +163,8 @@ def _read_parameters(header: Mapping[str, Any], columns: Columns) -> dict[str, A
         if name in _UNSAVED_PARAMETERS:
             raise ValueError(f"it sets {name}, which a file may not")
         parameters[name] = tuple(value) if isinstance(value, list) else value
-    if not _field(header, "default_tokeniser", bool) and columns.vectorizer is not None:
-        from sklearn.base import clone
-
-        parameters["vectorizer"] = clone(columns.vectorizer)
+    if not _field(header, "default_tokeniser", bool) and columns.tokeniser is not None:
+        parameters["vectorizer"] = OWN_VECTORIZER
     return parameters
 
 
@@ -172,15 +173,26 @@ def _read_columns(header: Mapping[str, Any], n_terms: int) -> Columns:
         names = _field(header, name, list | None)
         return None if names is None else check_vocabulary(names, n_terms)
 
-    vocabulary, vectorizer = read_names("vocabulary"), None
+    vocabulary = read_names("vocabulary")
     tokeniser = _field(header, "tokeniser", dict | None)
     if tokeniser is not None:
         if vocabulary is None:
             raise ValueError("it has a tokeniser but no vocabulary")
-        from hlda.text._tokenising import vectorizer_from_json
+        tokeniser = _read_tokeniser(tokeniser, vocabulary.tolist())
+    return Columns(vocabulary, tokeniser, read_names("feature_names"))
 
-        vectorizer = vectorizer_from_json(tokeniser, vocabulary.tolist())
-    return Columns(vocabulary, vectorizer, read_names("feature_names"))
+
+def _read_tokeniser(stored: dict[str, Any], terms: list[str]) -> Any:
+    if stored.get("kind") != "text":
+        return _read_vectorizer(stored, terms)
+    counter: Any = counter_from_json(stored, terms)
+    return StoredTokeniser(partial(_read_vectorizer, stored, terms), counter, counter.lexicon.forms)
+
+
+def _read_vectorizer(stored: dict[str, Any], terms: list[str]) -> Any:
+    from hlda.text._tokenising import vectorizer_from_json
+
+    return vectorizer_from_json(stored, terms)
 
 
 def _read_labels(header: Mapping[str, Any], n_topics: int) -> dict[int, str]:

@@ -21,7 +21,7 @@ def pack(state: dict[str, Any]) -> dict[str, Any]:
         return state
     # A vectorizer may be any code and an index any type, so pickle takes both as they are.
     vectorizer, ids = record.columns.vectorizer, record.ids and tuple(record.ids)
-    bare = replace(record, columns=replace(record.columns, vectorizer=None), ids=None)
+    bare = replace(record, columns=replace(record.columns, tokeniser=None), ids=None)
     return _own(state) | {"_parts": (*to_parts(bare), vectorizer, ids)}
 
 
@@ -33,7 +33,7 @@ def unpack(state: dict[str, Any]) -> tuple[dict[str, Any], Record | None]:
         return state, None
     header, arrays, vectorizer, ids = state["_parts"]
     record = from_parts(header, arrays)
-    columns = replace(record.columns, vectorizer=vectorizer)
+    columns = replace(record.columns, tokeniser=vectorizer)
     return _own(state), replace(record, columns=columns, ids=ids and Ids(*ids))
 
 
@@ -45,4 +45,5 @@ def _own(state: dict[str, Any]) -> dict[str, Any]:
 def _from_release_1(fields: dict[str, Any]) -> Record:
     columns = dict(vars(fields["columns"]))
     reading = reading_of_release_1(list(columns.pop("table_text")), columns.pop("table_id"))
+    columns["tokeniser"] = columns.pop("vectorizer")
     return replace(Record(**fields), columns=Columns(**columns), reading=reading)

@@ -17,7 +17,7 @@ from hlda._utils.progress import progress_bar
 
 
 def with_vocabulary(record: Record, terms: Any) -> Record:
-    if record.columns.vectorizer is not None:
+    if record.columns.tokeniser is not None:
         raise ValueError("This model was fitted on text, so its vectorizer names the terms.")
     vocabulary = check_vocabulary(terms, record.fitted.counts.shape[1])
     columns = replace(record.columns, vocabulary=vocabulary)

@@ -52,12 +52,16 @@ class Record:
             paths=fitted.paths,
             labels=self.labels,
             automatic_labels={topic: found.label for topic, found in self.descriptions.items()},
-            forms=getattr(self.columns.vectorizer, "forms_", None),
+            forms=self.columns.forms,
         )
 
     @cached_property
     def predictor(self) -> Predictor:
         return Predictor(self.fitted)
+
+    @property
+    def n_terms(self) -> int:
+        return int(self.fitted.counts.shape[1])
 
     def paths_to(self, leaves: np.ndarray) -> np.ndarray:
         return paths_to(leaves, self.fitted.parent, self.fitted.priors.depth)
