@@ -10,9 +10,9 @@ from hlda._core.settings import Settings
 from hlda._core.slots import renumbered
 from hlda._search import constants
 from hlda._search.distinct import Distinct
-from hlda._search.groups import Groups
-from hlda._search.levels import arrange, reseated, with_branching, without_emptying
-from hlda._search.sampling import find_leaves
+from hlda._search.hierarchy import arrange, reassigned, with_branching, without_emptying
+from hlda._search.leaves import find_leaves
+from hlda._search.score import Groups
 from hlda._utils.threads import Map
 
 
@@ -32,8 +32,8 @@ def find_paths(
             leaf, paths = paths[:, -1], paths[np.unique(paths[:, -1], return_index=True)[1]]
         # An embedding needs no help from a branch.
         if vectors is None:
-            seats = reseated(counts, leaf, paths[:, 1], settings.resolution, run)
-            leaf = seats if settings.branching is None else without_emptying(leaf, seats)
+            chosen = reassigned(counts, leaf, paths[:, 1], settings.resolution, run)
+            leaf = chosen if settings.branching is None else without_emptying(leaf, chosen)
         return renumbered(paths[leaf])
 
 

@@ -13,11 +13,9 @@ from hlda._core.fitted import Fitted, levels_of, paths_to
 from hlda._core.settings import Settings
 from hlda._search import constants
 from hlda._search.distinct import Distinct
-from hlda._search.groups import Groups
-from hlda._search.levels import arrange
-from hlda._search.objective import Objective
-from hlda._search.sampling import find_leaves, place
-from hlda._search.seating import Seating
+from hlda._search.hierarchy import arrange
+from hlda._search.leaves import find_leaves, place
+from hlda._search.score import Assigner, Groups, Objective
 from hlda._utils.threads import Map
 
 # A small batch is searched finely, since a leaf that it barely pays for is filled by later ones.
@@ -49,12 +47,12 @@ def extend(
         paths = paths_to(ids, old.parent, depth)
         if is_open.sum() > 1:  # one document opens no leaf
             chosen = counts[is_open], None if vectors is None else vectors[is_open]
-            finer = _fineness(known.sizes.sum(), len(leaf))
+            finer = _batch_resolution(known.sizes.sum(), len(leaf))
             found, leaves = _search(*chosen, known, settings.resolution, finer, run)
             paths = _with_new_topics(leaves, paths, n_old)
             if vectors is None:  # an embedding needs no such help
                 documents = Groups.of_documents(chosen[0])
-                best = _best_seats(documents, leaves, found, paths, finer, run)
+                best = _best_leaves(documents, leaves, found, paths, finer, run)
                 found = np.where(found < len(known), best, found)
             leaf[is_open] = found
     parent = np.full(paths.max() + 1, -1, np.int32)
@@ -62,7 +60,7 @@ def extend(
     return parent, distinct.of_all_rows(paths[leaf])
 
 
-def _fineness(n_old: float, n_new: int) -> float:
+def _batch_resolution(n_old: float, n_new: int) -> float:
     """A young collection is expected to grow by no more than twice its size."""
     return float(np.clip(min(n_new + 2 * n_old, FULL_BATCH) / n_new, 1, FINEST))
 
@@ -81,8 +79,8 @@ def _search(
     if finer == 1 or np.count_nonzero(~is_new) < 2:
         return leaf, leaves
     documents = Groups.of_documents(counts, vectors)
-    seats = np.append(np.arange(len(known)), np.where(is_new, leaf, -1))
-    known = known.followed_by(documents).pooled(seats)
+    pool = np.append(np.arange(len(known)), np.where(is_new, leaf, -1))
+    known = known.followed_by(documents).pooled(pool)
     rest = counts[~is_new], None if vectors is None else vectors[~is_new]
     leaf[~is_new], leaves = find_leaves(*rest, known, finer * resolution, run)
     return leaf, leaves
@@ -115,7 +113,7 @@ def _old_branches(leaves: Groups, known: np.ndarray) -> np.ndarray:
     for level in range(1, known.shape[1] - 1):
         ids, first, branch = np.unique(known[:, level], return_index=True, return_inverse=True)
         branches = old.pooled(branch)
-        gains = Seating(objective, branches).gains(new, np.full(len(new), -1), rows)
+        gains = Assigner(objective, branches).gains(new, np.full(len(new), -1), rows)
         gains[known[first, level - 1] != paths[:, [level - 1]]] = -np.inf
         best = gains.max(axis=1)
         is_clear = best > to_beat + constants.LEAST_GAIN * new.words.sum(axis=1)
@@ -123,17 +121,17 @@ def _old_branches(leaves: Groups, known: np.ndarray) -> np.ndarray:
     return paths
 
 
-def _best_seats(
+def _best_leaves(
     documents: Groups, leaves: Groups, leaf: np.ndarray, paths: np.ndarray, finer: float, run: Map
 ) -> np.ndarray:
     """Each document's leaf, once branches have a say and large leaves a handicap."""
     objective, lengths = Objective.of(leaves, finer), documents.words.sum(axis=1)
     branch = np.unique(paths[:, 1], return_inverse=True)[1]
     branches = leaves.pooled(branch)
-    of_branch = partial(Seating(objective, branches).gains, documents, branch[leaf])
+    of_branch = partial(Assigner(objective, branches).gains, documents, branch[leaf])
     handicap = HANDICAP * np.log(leaves.sizes.clip(1))
 
     def more(rows: np.ndarray) -> np.ndarray:
         return constants.BRANCH_WEIGHT * of_branch(rows)[:, branch] - lengths[rows, None] * handicap
 
-    return Seating(objective, leaves).choose(documents, leaf, run, more).best
+    return Assigner(objective, leaves).choose(documents, leaf, run, more).best

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from hlda._kernels.neighbours import largest_in_rows, local_communities, nearest
 from hlda._search import constants
-from hlda._search.groups import Groups
+from hlda._search.score import Groups
 from hlda._utils.tables import indicator, unit_rows
 from hlda._utils.threads import Map
 
@@ -27,13 +27,13 @@ def neighbour_graph(documents: Groups, run: Map) -> sparse.csr_array:
     return graph + graph.T
 
 
-def communities(graph: sparse.csr_array, within: np.ndarray, fineness: float) -> np.ndarray:
+def communities(graph: sparse.csr_array, within: np.ndarray, resolution: float) -> np.ndarray:
     """Each node's community, by Louvain's method, run apart in each set of `within`."""
     graph = graph.copy()
     graph.data *= np.repeat(within, np.diff(graph.indptr)) == within[graph.indices]
     graph.eliminate_zeros()
     degree = graph @ np.ones(len(within))
-    chance = fineness * degree / np.bincount(within, degree)[within].clip(1e-30)
+    chance = resolution * degree / np.bincount(within, degree)[within].clip(1e-30)
     community = np.arange(len(within))
     while True:
         found = np.unique(local_communities(graph, degree, chance, _STEPS), return_inverse=True)[1]
@@ -56,9 +56,11 @@ def main_axis(table: np.ndarray | sparse.csr_array) -> np.ndarray:
 
 def _by_words(documents: Groups, n_near: int, run: Map) -> tuple[np.ndarray, np.ndarray]:
     words = unit_rows(documents.words)
-    holders = np.bincount(words.indices, minlength=words.shape[1])
+    document_frequency = np.bincount(words.indices, minlength=words.shape[1])
     # Rarity picks the terms but does not weigh them: in a title, the telling word is a common one.
-    rarity = np.log((len(documents) + 1) / holders.clip(1)).astype(np.float32) * (holders > 1)
+    rarity = np.log((len(documents) + 1) / document_frequency.clip(1)).astype(np.float32) * (
+        document_frequency > 1
+    )
     words.data *= rarity[words.indices]
     words.eliminate_zeros()
     n_terms = max(constants.TERMS_A_DOCUMENT, constants.GRAPH_ENTRIES // len(documents))

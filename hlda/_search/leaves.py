@@ -1,4 +1,4 @@
-"""Finds leaves. Moves propose a split, a merge or another seat, and the objective decides."""
+"""Finds leaves. Moves propose a split, a merge or another assignment, and the score decides."""
 
 from __future__ import annotations
 
@@ -10,17 +10,81 @@ from scipy import sparse
 
 from hlda._kernels.neighbours import largest_in_rows, links_by_group
 from hlda._search import constants
+from hlda._search.distinct import fingerprints
 from hlda._search.graph import communities, neighbour_graph
-from hlda._search.groups import Groups
-from hlda._search.objective import Objective
-from hlda._search.seating import Choices, Scores, Seating, is_too_small
+from hlda._search.score import Assigner, Choices, Groups, Objective, Scores, is_too_small
 from hlda._utils.progress import progress_bar
 from hlda._utils.tables import unit_rows
-from hlda._utils.threads import Map
+from hlda._utils.threads import Map, even_spans
+
+
+def find_leaves(
+    counts: sparse.csr_array,
+    vectors: np.ndarray | None,
+    known: Groups | None,
+    resolution: float,
+    run: Map,
+) -> tuple[np.ndarray, Groups]:
+    """Each document's leaf; and the leaves, of which the `known` ones come first.
+
+    A sample is searched and the rest are placed. Those that fit worst are then searched too.
+    The leaves that are returned hold only the documents searched.
+    """
+
+    def documents(rows: np.ndarray) -> Groups:
+        return Groups.of_documents(counts[rows], None if vectors is None else vectors[rows])
+
+    def search(rows: np.ndarray, known: Groups, share: float = 1) -> Groups:
+        chosen = documents(rows)
+        start = place(chosen, known, run).best if len(known) else np.zeros(len(rows), np.int32)
+        leaf_search = LeafSearch(chosen, known, resolution, run)
+        leaf[rows] = leaf_search.find(start, share)
+        return leaf_search.leaves(leaf[rows])
+
+    order, leaf = sampling_order(counts, vectors), np.empty(counts.shape[0], np.int32)
+    n_sampled = sample_size(np.diff(counts.indptr)[order])
+    known = documents(order[:0]) if known is None else known
+    leaves = search(order[:n_sampled], known, n_sampled / len(order))
+    if n_sampled == len(order):
+        return leaf, leaves
+    fit, log_rates = np.full(len(leaf), np.inf), np.log(leaves.words.sum(axis=0) + 0.5)
+    assigner, rest = Assigner(Objective.of(leaves, 1), leaves), np.sort(order[n_sampled:])
+    with progress_bar("Placing", "document", len(rest), unit_scale=True) as bar:
+        for rows in np.array_split(rest, 1 + len(rest) // n_sampled):
+            chosen = documents(rows)
+            leaf[rows], gain, *_ = assigner.choose(chosen, None, run)
+            # The log probability a word, up to a constant, so that unfamiliar words count too.
+            fit[rows] = (gain + chosen.words @ log_rates) / chosen.words.sum(axis=1).clip(1)
+            bar.update(len(rows))
+    n_misfits = min(len(rest), 1 + int(constants.MISFITS * n_sampled))
+    return leaf, search(np.sort(np.argsort(fit, kind="stable")[:n_misfits]), leaves)
+
+
+def place(documents: Groups, leaves: Groups, run: Map, more: Scores | None = None) -> Choices:
+    """The choices of documents that no leaf holds yet."""
+    objective = Objective.of(leaves.followed_by(documents), 1)
+    return Assigner(objective, leaves).choose(documents, None, run, more)
+
+
+def document_spans(counts: sparse.csr_array) -> list[slice]:
+    """Runs of rows, each with no more entries than a sample."""
+    n_spans = 1 + counts.nnz // constants.SAMPLE_ENTRIES
+    return [slice(*span) for span in even_spans(counts.indptr, 0, counts.shape[0], n_spans)]
+
+
+def sampling_order(counts: sparse.csr_array, vectors: np.ndarray | None) -> np.ndarray:
+    """The rows, shuffled by their contents."""
+    return np.argsort(fingerprints(counts, vectors), kind="stable")
+
+
+def sample_size(n_entries: np.ndarray) -> int:
+    """How many documents are searched, of those with these numbers of distinct terms."""
+    within = np.searchsorted(n_entries.cumsum(dtype=np.int64), constants.SAMPLE_ENTRIES) + 1
+    return min(int(within), constants.SAMPLE_DOCUMENTS, len(n_entries))
 
 
 class LeafSearch:
-    """Seats documents at `known` leaves, which keep their numbers and words, and at new ones."""
+    """Assigns documents to `known` leaves, which keep their numbers and words, and to new ones."""
 
     def __init__(self, documents: Groups, known: Groups, resolution: float, run: Map) -> None:
         documents = documents.without_lone_terms(known)
@@ -39,8 +103,9 @@ class LeafSearch:
     def _climb(self, start: np.ndarray, share: float) -> np.ndarray:
         """A round is kept if it raises the objective above the last."""
         leaf, within = start, np.zeros_like(start)
-        fineness = min(
-            constants.FINENESS * self._objective.resolution**0.5, constants.MOST_FINENESS
+        resolution = min(
+            constants.LOUVAIN_RESOLUTION * self._objective.resolution**0.5,
+            constants.MOST_LOUVAIN_RESOLUTION,
         )
         with progress_bar("Finding topics", "step", 1 + 2 * constants.ROUNDS) as bar:
             graph = neighbour_graph(self._documents, self._run)
@@ -48,18 +113,18 @@ class LeafSearch:
             pull.data *= constants.PULL / graph.sum(axis=1).repeat(np.diff(graph.indptr))
             bar.update()
             for round_ in range(constants.ROUNDS):
-                trial = self._split(within, communities(graph, within, fineness))
-                trial, choices = self._reseat(trial, pull, constants.PASSES)
+                trial = self._split(within, communities(graph, within, resolution))
+                trial, choices = self._reassign(trial, pull, constants.PASSES)
                 if round_ == 0:
                     n_new = max(1, trial.max() + 1 - self._n_known)
                     priced = partial(
                         self._objective.priced, self._documents, choices.total, n_new, share
                     )
-                    self._objective = priced(choices.blur)
+                    self._objective = priced(choices.overlap)
                     best = self._score(leaf, self._choices(leaf)) if self._n_known else -np.inf
                 bar.update()
-                trial, choices = self._reseat(self._merge(trial), pull, constants.LAST_PASSES)
-                self._objective = priced(choices.blur)
+                trial, choices = self._reassign(self._merge(trial), pull, constants.LAST_PASSES)
+                self._objective = priced(choices.overlap)
                 trial, score = self._without_idle(self._merge(trial))
                 bar.update()
                 if score <= best:
@@ -70,8 +135,10 @@ class LeafSearch:
     def _beats_noise(self, leaf: np.ndarray) -> bool:
         """Whether the leaves gain clearly more than those found with the words shuffled."""
         documents, spare = self._documents, self._gain_a_word(leaf) - constants.LEAST_GAIN
-        holders = np.bincount(documents.words.indices)
-        thinness = (1 / holders[holders > 0]).sum() / max(documents.words.nnz, 1)
+        document_frequency = np.bincount(documents.words.indices)
+        thinness = (1 / document_frequency[document_frequency > 0]).sum() / max(
+            documents.words.nnz, 1
+        )
         if not 0 < spare < constants.MOST_NOISE * thinness:
             return spare > 0
         resolution = self._objective.resolution
@@ -81,16 +148,16 @@ class LeafSearch:
     def _gain_a_word(self, leaf: np.ndarray) -> float:
         """The nats by which the leaves, as a mixture, predict documents better than one topic."""
         tested, leaves = self._documents[: constants.N_TESTED], self.leaves(leaf)
-        gain = Seating(self._objective, leaves).of_mixture(tested, leaf[: len(tested)], self._run)
+        gain = Assigner(self._objective, leaves).of_mixture(tested, leaf[: len(tested)], self._run)
         return float(gain / max(tested.words.data.sum(dtype=float), 1))
 
     def _choices(self, leaf: np.ndarray, more: Scores | None = None) -> Choices:
-        seating = Seating(self._objective, self.leaves(leaf))
-        return seating.choose(self._documents, leaf, self._run, more)
+        assigner = Assigner(self._objective, self.leaves(leaf))
+        return assigner.choose(self._documents, leaf, self._run, more)
 
     def _score(self, leaf: np.ndarray, choices: Choices) -> float:
         sizes = np.bincount(np.append(np.arange(self._n_known), leaf), self._everything.sizes)
-        return choices.total + self._objective.of_seats(sizes, constants.SEATING).sum()
+        return choices.total + self._objective.of_sizes(sizes, constants.SIZE_PRIOR).sum()
 
     def _split(self, within: np.ndarray, community: np.ndarray) -> np.ndarray:
         """Each community becomes a leaf, and so do the documents of a set that are in none."""
@@ -98,7 +165,7 @@ class LeafSearch:
         piece = np.where(is_alone, len(community) + within, community)
         return self._compact(self._n_known + piece)
 
-    def _reseat(
+    def _reassign(
         self, leaf: np.ndarray, pull: sparse.csr_array, n_passes: int
     ) -> tuple[np.ndarray, Choices]:
         """Each document's best leaf, and the choices of the last pass."""
@@ -134,16 +201,16 @@ class LeafSearch:
         objective = self._objective.under(leaves)
         number, names = np.arange(len(leaves)), np.arange(len(leaves))
         worth = objective.of_pools(leaves, number[:, None], self._run)
-        owned = replace(
-            leaves, words=largest_in_rows(objective.own(leaves), constants.TERMS_A_LEAF)
+        excess = replace(
+            leaves, words=largest_in_rows(objective.excess(leaves), constants.TERMS_A_LEAF)
         )
         weighed: dict[tuple[int, int], float] = {}  # by names, which change with a leaf's words
         n_known, usual = self._n_known, np.inf
         if n_known > 1:
-            closest = self._cosines(owned[:n_known], np.arange(n_known)).max(axis=1)
+            closest = self._cosines(excess[:n_known], np.arange(n_known)).max(axis=1)
             usual = max(closest.mean(), constants.LEAST_CLOSENESS)
         while len(leaves) > max(1, n_known):
-            pairs, closeness = self._close_pairs(owned)
+            pairs, closeness = self._close_pairs(excess)
             keys = list(map(tuple, names[pairs].tolist()))
             fresh = [at for at, key in enumerate(keys) if key not in weighed]
             found = objective.of_pools(leaves, pairs[fresh], self._run)
@@ -158,27 +225,27 @@ class LeafSearch:
             names[hosts] = names.max() + 1 + np.arange(len(hosts))
             kept, host = np.unique(host, return_inverse=True)
             number, leaves = host[number], leaves.pooled(host, run=self._run)
-            owned = owned.pooled(host)
+            excess = excess.pooled(host)
             worth, names = worth[kept], names[kept]
         return number[leaf].astype(np.int32)
 
-    def _close_pairs(self, owned: Groups) -> tuple[np.ndarray, np.ndarray]:
+    def _close_pairs(self, excess: Groups) -> tuple[np.ndarray, np.ndarray]:
         """(pairs, 2) of leaves, of which two known are no pair; and each pair's cosine."""
-        new = np.arange(self._n_known, len(owned))
-        close = self._cosines(owned, new)
-        close += 1e-6 * owned.sizes / owned.sizes.sum()  # with nothing in common, the largest
-        n = min(constants.N_PARTNERS, len(owned) - 1)
+        new = np.arange(self._n_known, len(excess))
+        close = self._cosines(excess, new)
+        close += 1e-6 * excess.sizes / excess.sizes.sum()  # with nothing in common, the largest
+        n = min(constants.N_PARTNERS, len(excess) - 1)
         near = np.argpartition(-close, n, axis=1)[:, :n]
         pairs = np.unique(np.sort(np.column_stack([new.repeat(n), near.ravel()]), axis=1), axis=0)
         return pairs, close[pairs[:, 1] - self._n_known, pairs[:, 0]]
 
-    def _cosines(self, owned: Groups, rows: np.ndarray) -> np.ndarray:
-        """(rows, leaves), for leaves that hold their own words only. None is close to itself."""
-        words = largest_in_rows(owned.words, constants.TERMS_A_LEAF)
+    def _cosines(self, excess: Groups, rows: np.ndarray) -> np.ndarray:
+        """(rows, leaves), for leaves of excess counts only. None is close to itself."""
+        words = largest_in_rows(excess.words, constants.TERMS_A_LEAF)
         words.eliminate_zeros()
         words.data **= 0.5
         words = unit_rows(words)
-        vectors = unit_rows(self._objective.vectors.centred(owned.vectors, owned.sizes))
+        vectors = unit_rows(self._objective.vectors.centred(excess.vectors, excess.sizes))
         close = (words[rows] @ words.T).toarray() + vectors[rows] @ vectors.T
         close[np.arange(len(rows)), rows] = -np.inf
         return close

@@ -14,7 +14,7 @@ from scipy import sparse
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 from hlda import CorpusNote, HierarchicalLDA, TreeShapeWarning
-from hlda._search import constants, leaves, levels
+from hlda._search import constants, hierarchy, leaves
 from hlda.text import make_vectorizer
 
 pytestmark = pytest.mark.filterwarnings("ignore::hlda.TreeShapeWarning", "ignore::hlda.CorpusNote")
@@ -134,13 +134,13 @@ def shifted(leaf, choices):
     return np.roll(leaf, 1), choices
 
 
-reseat = leaves.LeafSearch._reseat
+reassign = leaves.LeafSearch._reassign
 DAMAGE = {
     "seeding": (leaves, "communities", lambda graph, within, _: np.arange(len(within)) % 40),
     "splitting": (leaves, "communities", lambda graph, within, _: within * 2 + (within == 0)),
-    "seating": (leaves.LeafSearch, "_reseat", lambda *given: shifted(*reseat(*given))),
+    "assigning": (leaves.LeafSearch, "_reassign", lambda *given: shifted(*reassign(*given))),
     "merging": (leaves.LeafSearch, "_merge", lambda self, leaf: leaf // 8),
-    "grouping": (levels, "group", lambda _, sizes, kept: np.arange(len(sizes)) % 10),
+    "grouping": (hierarchy, "group", lambda _, sizes, kept: np.arange(len(sizes)) % 10),
 }
 
 

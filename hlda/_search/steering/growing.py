@@ -11,8 +11,8 @@ from hlda._core.fitted import Fitted, levels_of, paths_to, subtree_matrix
 from hlda._core.guidance import Guidance
 from hlda._core.settings import Settings
 from hlda._search.extending import extend
-from hlda._search.groups import Groups
-from hlda._search.sampling import place
+from hlda._search.leaves import place
+from hlda._search.score import Groups
 from hlda._search.steering import constants
 from hlda._search.steering.vacancies import occupied, with_all_names, with_topics
 from hlda._utils.tables import indicator, presence, rows_by_group
@@ -45,23 +45,23 @@ def extend_by_names(
     claim = topic[_claims(guidance, old.n_documents[topic] == 0, counts, leaf)] * is_new[leaf]
     wanted = np.where(below[pin, claim] > 0, claim, pin)
     is_loose = is_barred | (below[wanted, leaf] == 0)
-    seat = leaf.copy()
+    chosen = leaf.copy()
     if is_loose.any():
         documents = Groups.of_documents(
             counts[is_loose], None if vectors is None else vectors[is_loose]
         )
         with Map(settings.n_threads) as run:
-            seat[is_loose] = _old_leaves(old, documents, wanted[is_loose], run)
+            chosen[is_loose] = _old_leaves(old, documents, wanted[is_loose], run)
 
     # Where it can, such a leaf stays whole, beside the old leaf that most of its documents chose.
     for found, rows in enumerate(rows_by_group(leaf)):
         if is_new[found] and 2 * is_loose[rows].sum() > len(rows):
-            nearest = np.bincount(seat[rows[is_loose[rows]]]).argmax()
+            nearest = np.bincount(chosen[rows[is_loose[rows]]]).argmax()
             if old.n_documents[nearest] and nearest not in topic and not is_closed[parent[nearest]]:
                 parent[found] = parent[nearest]
                 may_stay = below[pin[rows], np.full(len(rows), parent[found])] > 0
-                seat[rows[may_stay]] = found
-    return _without_unused(parent, paths_to(seat, parent, depth), n_old)
+                chosen[rows[may_stay]] = found
+    return _without_unused(parent, paths_to(chosen, parent, depth), n_old)
 
 
 def _freely(
@@ -80,8 +80,8 @@ def _claims(
     """For each document, the entry that claims its leaf, or 0."""
     members = indicator(leaf, leaf.max() + 1, float)
     seeds = sparse.diags_array(is_empty.astype(float)) @ guidance.seeds
-    holders = members @ sparse.csr_array(presence(counts) @ seeds.T).minimum(1)
-    shares = sparse.csr_array(sparse.diags_array(1 / members.sum(axis=1).clip(1)) @ holders)
+    seeded = members @ sparse.csr_array(presence(counts) @ seeds.T).minimum(1)
+    shares = sparse.csr_array(sparse.diags_array(1 / members.sum(axis=1).clip(1)) @ seeded)
     shares.data *= shares.data >= constants.SEEDED
     pins = indicator(np.where(guidance.pins > 0, guidance.pins, -1), len(is_empty), float)
     votes = sparse.csr_array(members @ pins.T + shares)

@@ -13,14 +13,11 @@ from hlda._core.guidance import Guidance
 from hlda._core.settings import MAX_DEPTH, Settings
 from hlda._core.slots import renumbered
 from hlda._search import find_paths
-from hlda._search.groups import Groups
-from hlda._search.levels import with_branching
-from hlda._search.objective import Objective
-from hlda._search.sampling import sample_size, sampling_order
-from hlda._search.seating import Seating
-from hlda._search.steering.coverage import covering
-from hlda._search.steering.evidence import evened, evidence_of
-from hlda._search.steering.self_training import SelfTraining
+from hlda._search.hierarchy import with_branching
+from hlda._search.leaves import sample_size, sampling_order
+from hlda._search.score import Assigner, Groups, Objective
+from hlda._search.steering import constants
+from hlda._search.steering.self_training import SelfTraining, evened, evidence_of
 from hlda._utils.tables import indicator, rows_by_group
 from hlda._utils.threads import Map
 
@@ -35,15 +32,19 @@ def find_named_paths(
     is_sampled = np.zeros(len(order), bool)
     is_sampled[order[: sample_size(np.diff(counts.indptr)[order])]] = True
     with Map(settings.n_threads) as run, threadpool_limits(1, "blas"):
-        holder = _holders(documents, guidance, free, is_sampled, _is_open(guidance, settings), run)
-        leaf = _leaves_within(documents, holder, free[:, -1], run)
+        entry_of = _entries(
+            documents, guidance, free, is_sampled, _is_open(guidance, settings), run
+        )
+        leaf = _leaves_within(documents, entry_of, free[:, -1], run)
         if settings.branching is not None:
-            below = _with_branching(documents, guidance, holder, leaf, settings.branching)
+            below = _with_branching(documents, guidance, entry_of, leaf, settings.branching)
         else:
-            depth = _depth(guidance, holder, leaf, free) if settings.finds_depth else settings.depth
+            depth = (
+                _depth(guidance, entry_of, leaf, free) if settings.finds_depth else settings.depth
+            )
             below = _at_depth(free, depth)[np.unique(free[:, -1], return_index=True)[1][leaf]]
-    named = _named_paths(guidance.parent, below.shape[1])[holder]
-    return renumbered(np.where(named >= 0, named, len(guidance.names) + below)), holder
+    named = _named_paths(guidance.parent, below.shape[1])[entry_of]
+    return renumbered(np.where(named >= 0, named, len(guidance.names) + below)), entry_of
 
 
 def _is_open(guidance: Guidance, settings: Settings) -> np.ndarray:
@@ -55,7 +56,7 @@ def _is_open(guidance: Guidance, settings: Settings) -> np.ndarray:
     return guidance.is_end | (guidance.new_branches & (n_children < room))
 
 
-def _holders(
+def _entries(
     documents: Groups,
     guidance: Guidance,
     free: np.ndarray,
@@ -85,38 +86,40 @@ def _holders(
     return np.where(is_new & is_open[above] & (below[guidance.pins, above] > 0), above, name)
 
 
-def _leaves_within(documents: Groups, holder: np.ndarray, leaf: np.ndarray, run: Map) -> np.ndarray:
-    """Each document's free leaf, once the scraps that names cut from leaves have found a seat."""
+def _leaves_within(
+    documents: Groups, entry_of: np.ndarray, leaf: np.ndarray, run: Map
+) -> np.ndarray:
+    """Each document's free leaf, once the scraps that names cut from leaves are assigned again."""
     n_leaves = leaf.max() + 1
     keys, piece, size = np.unique(
-        holder.astype(np.int64) * n_leaves + leaf, return_inverse=True, return_counts=True
+        entry_of.astype(np.int64) * n_leaves + leaf, return_inverse=True, return_counts=True
     )
     (owner, source), whole = np.divmod(keys, n_leaves), np.bincount(leaf)
     is_kept = 2 * size >= np.minimum(whole[source], 2 * np.median(whole))
     by_size = np.lexsort((-size, owner))
     is_kept[by_size[np.unique(owner[by_size], return_index=True)[1]]] = True
-    seat = np.where(is_kept, np.cumsum(is_kept) - 1, -1)[piece]
-    strays, leaves = np.flatnonzero(seat < 0), documents.pooled(seat)
+    chosen = np.where(is_kept, np.cumsum(is_kept) - 1, -1)[piece]
+    strays, leaves = np.flatnonzero(chosen < 0), documents.pooled(chosen)
 
     def elsewhere(rows: np.ndarray) -> np.ndarray:
-        return np.where(holder[strays[rows], None] == owner[is_kept], 0, -np.inf)
+        return np.where(entry_of[strays[rows], None] == owner[is_kept], 0, -np.inf)
 
     if len(strays):
-        seating = Seating(Objective.of(documents, 1), leaves)
-        seat[strays] = seating.choose(documents[strays], None, run, elsewhere).best
-    return source[is_kept][seat]
+        assigner = Assigner(Objective.of(documents, 1), leaves)
+        chosen[strays] = assigner.choose(documents[strays], None, run, elsewhere).best
+    return source[is_kept][chosen]
 
 
 def _with_branching(
     documents: Groups,
     guidance: Guidance,
-    holder: np.ndarray,
+    entry_of: np.ndarray,
     leaf: np.ndarray,
     branching: tuple[int, ...],
 ) -> np.ndarray:
-    """(documents, depth) labels for the levels below each holder."""
+    """(documents, depth) labels for the levels below each document's entry."""
     labels, level = np.zeros((len(leaf), len(branching) + 1), int), levels_of(guidance.parent)
-    for entry, rows in enumerate(rows_by_group(holder)):
+    for entry, rows in enumerate(rows_by_group(entry_of)):
         if len(rows) and (sizes := branching[level[entry] :]):
             room = max(1, sizes[0] - int(np.sum(guidance.parent == entry)))
             labels[rows, level[entry] :] = with_branching(
@@ -125,9 +128,9 @@ def _with_branching(
     return labels
 
 
-def _depth(guidance: Guidance, holder: np.ndarray, leaf: np.ndarray, free: np.ndarray) -> int:
+def _depth(guidance: Guidance, entry_of: np.ndarray, leaf: np.ndarray, free: np.ndarray) -> int:
     """The free tree's, or as many levels as the names and their subtopics need."""
-    n_leaves = np.bincount(np.unique(np.column_stack([holder, leaf]), axis=0)[:, 0])
+    n_leaves = np.bincount(np.unique(np.column_stack([entry_of, leaf]), axis=0)[:, 0])
     needed = levels_of(guidance.parent)[: len(n_leaves)] + 1 + (n_leaves > 1)
     return min(int(np.max([free.shape[1], guidance.depth, *needed])), MAX_DEPTH)
 
@@ -143,3 +146,47 @@ def _named_paths(parent: np.ndarray, depth: int) -> np.ndarray:
     cells, paths = subtree_matrix(parent).tocoo(), np.full((len(parent), depth), -1)
     paths[cells.col, levels_of(parent)[cells.row]] = cells.row
     return paths
+
+
+def covering(evidence: sparse.csr_array, branch: np.ndarray, leaf: np.ndarray) -> sparse.csr_array:
+    """(leaves, entries): above 0 where a name covers a leaf.
+
+    The name must support the leaf's branch, and the leaf too unless the branch's names are broad.
+    So a stray seed claims nothing, and a broad name needs no seed in every leaf.
+    """
+    branch_of = branch[np.unique(leaf, return_index=True)[1]]
+    at_leaf, at_branch = _support(evidence, leaf), _support(evidence, branch)
+    is_taken = _breadth(evidence, branch, leaf, at_branch) > constants.BREADTH
+    at_branch = at_branch[branch_of]
+    return sparse.csr_array(at_branch.multiply(at_leaf) + at_branch * is_taken[branch_of, None])
+
+
+def _support(evidence: sparse.csr_array, node: np.ndarray) -> sparse.csr_array:
+    """(nodes, entries): 1 where a name's evidence is dense, beside where most of it lies."""
+    total = sparse.csr_array(indicator(node, node.max() + 1, float) @ evidence)
+    density = _per_document(total, node)
+    usual = density.multiply(total).sum(axis=0) / total.sum(axis=0).clip(1e-30)
+    density.data = (density.data >= constants.SUPPORT * usual[density.indices]).astype(float)
+    return density
+
+
+def _breadth(
+    evidence: sparse.csr_array, branch: np.ndarray, leaf: np.ndarray, at_branch: sparse.csr_array
+) -> np.ndarray:
+    """For each branch, the share of it over which a name that supports it is spread, on average.
+
+    The smaller that share, the denser a name's pairs of documents are in leaves, beside the
+    branch. Counting pairs keeps the estimate fair when there are only a few pins.
+    """
+    evidence = sparse.csr_array(evidence.multiply(at_branch[branch]))
+
+    def pairs(node: np.ndarray) -> np.ndarray:
+        members = indicator(node, node.max() + 1, float)
+        total = ((members @ evidence).power(2) - members @ evidence.power(2)).sum(axis=1)
+        return (total / np.bincount(node) ** 2)[node]
+
+    return np.bincount(branch, pairs(branch)) / np.bincount(branch, pairs(leaf)).clip(1e-9)
+
+
+def _per_document(table: sparse.csr_array, node: np.ndarray) -> sparse.csr_array:
+    return sparse.csr_array(sparse.diags_array(1 / np.bincount(node).clip(1)) @ table)
