@@ -6,7 +6,6 @@ The functions after the class are how the adapters (`cli`, `distributed`, `repor
 from __future__ import annotations
 
 import copy
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -38,6 +37,7 @@ from hlda._model.prevalence import prevalence_table
 from hlda._model.record import Record
 from hlda._utils.arguments import check_integer
 from hlda._utils.files import StrPath
+from hlda._utils.printing import warn
 from hlda._utils.progress import showing_progress
 
 _PerLevel = str | float | Sequence[float]
@@ -358,10 +358,9 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         """
         placed = place(self, X, embeddings)
         if n_unknown := np.count_nonzero(~placed.has_evidence):
-            warnings.warn(
+            warn(
                 f"{n_unknown:,} of {len(placed.leaf):,} documents have no term that the model "
-                "knows. They get the prior's low novelty, however new their subject is.",
-                stacklevel=2,
+                "knows. They get the prior's low novelty, however new their subject is."
             )
         return placed.novelty
 

@@ -7,7 +7,6 @@ estimates the topics anew, and `depth` extends the priors.
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -23,6 +22,7 @@ from hlda._edit.seating import Documents, Seating, too_few
 from hlda._input.documents import as_text, materialise
 from hlda._input.embeddings import check_row_count, require_documents, vectors_for
 from hlda._model.record import Description, Record
+from hlda._utils.printing import warn
 
 
 def edited(
@@ -71,10 +71,9 @@ def edited(
     if seating.settle_dropped(fitted, shape):
         fitted = rebuilt(old, shape, seating)
     if lost := draft.emptied_names():
-        warnings.warn(
+        warn(
             f"The edits left no documents in {len(lost)} topic(s) that you had named, which "
-            f"therefore went: {', '.join(map(repr, lost))}.",
-            stacklevel=3,
+            f"therefore went: {', '.join(map(repr, lost))}."
         )
     return replace(
         record,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +10,7 @@ from scipy import sparse
 from hlda._core.fitted import Fitted, levels_of, subtree_matrix
 from hlda._model.record import Record
 from hlda._utils.arguments import check_count
+from hlda._utils.printing import warn
 
 _BLOCK_CELLS = 1 << 22  # similarities held at once
 
@@ -20,10 +20,7 @@ def pruned(record: Record, min_documents: int | None, max_leaves: int | None) ->
     fitted, new_ids = prune(record.fitted, min_documents, max_leaves)
     remains = survivors(record.fitted, min_documents, max_leaves)
     if lost := [repr(label) for topic, label in record.labels.items() if not remains[topic]]:
-        warnings.warn(
-            f"Pruning merged away {len(lost)} topic(s) that you had named: {', '.join(lost)}.",
-            stacklevel=3,
-        )
+        warn(f"Pruning merged away {len(lost)} topic(s) that you had named: {', '.join(lost)}.")
     labels = {int(new_ids[k]): label for k, label in record.labels.items() if remains[k]}
     descriptions = {
         int(new_ids[k]): words for k, words in record.descriptions.items() if remains[k]

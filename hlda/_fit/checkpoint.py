@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import time
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -19,6 +18,7 @@ from hlda._core.settings import Settings
 from hlda._io import model_file
 from hlda._model.record import Chain, Record
 from hlda._utils.files import check_writable
+from hlda._utils.printing import warn
 from hlda.text._tokenising import vectorizer_to_json
 
 
@@ -61,7 +61,7 @@ class Checkpoint:
         while self._path and self.saved and (difference := identity.difference(self.saved.chain)):
             taken = self._path
             self._path = taken.with_stem(f"{taken.stem}-{identity.tag}")
-            warnings.warn(CheckpointWarning(taken, difference, self._path), stacklevel=5)
+            warn(CheckpointWarning(taken, difference, self._path))
             self.saved = self._read()
 
     def write_if_due(self, record: Callable[[], Record]) -> None:
@@ -78,7 +78,7 @@ class Checkpoint:
             )
         except OSError as error:
             message = f"The checkpoint could not be written ({error}). The fit goes on."
-            warnings.warn(message, RuntimeWarning, stacklevel=1)
+            warn(message, RuntimeWarning)
         self._last_written = time.monotonic()
 
     def _read(self) -> Record | None:

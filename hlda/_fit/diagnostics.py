@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from textwrap import shorten
 from typing import Any
 
@@ -13,6 +12,7 @@ from hlda._core.settings import Settings
 from hlda._model.record import Record
 from hlda._search import is_mixed
 from hlda._search.distinct import Distinct
+from hlda._utils.printing import warn
 
 _MIN_DOCUMENTS = 30  # with fewer, any shape is plausible
 _COLLAPSED_SHARE = 0.95
@@ -40,7 +40,7 @@ def warn_of_shape(fitted: Fitted, settings: Settings) -> None:
         return
     for message in (_shattered(fitted, settings), _collapsed(fitted, settings)):
         if message:
-            warnings.warn(message, TreeShapeWarning, stacklevel=5)
+            warn(message, TreeShapeWarning)
 
 
 def warn_of_mixed_leaves(record: Record, distinct: Distinct, settings: Settings) -> None:
@@ -53,12 +53,11 @@ def warn_of_mixed_leaves(record: Record, distinct: Distinct, settings: Settings)
     for topic in np.flatnonzero(sizes >= max(_LARGE_SHARE * len(leaf), _LARGE_LEAF)):
         rows = np.flatnonzero(leaf == topic)
         if (is_fixed is None or not is_fixed[topic]) and is_mixed(distinct.counts, rows):
-            warnings.warn(
+            warn(
                 f"Leaf {topic} ({record.tree.label(int(topic))}) holds {len(rows) / len(leaf):.0%} "
                 "of the documents and still mixes several subjects. To divide it, raise "
                 f"resolution, such as to {2 * settings.resolution:g}.",
                 TreeShapeWarning,
-                stacklevel=5,
             )
 
 
@@ -76,7 +75,7 @@ def note_what_was_set_aside(distinct: Distinct, vectorizer: Any) -> None:
             "their places, but did not shape the tree."
         )
     for note in notes:
-        warnings.warn(note, CorpusNote, stacklevel=5)
+        warn(note, CorpusNote)
 
 
 def _collapsed(fitted: Fitted, settings: Settings) -> str | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -11,6 +10,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from hlda._core.settings import Sweep
+from hlda._utils.printing import warn
 from hlda._utils.progress import progress_bar
 
 Result = TypeVar("Result")
@@ -85,7 +85,7 @@ class Loop:
 
     def warn_if_unconverged(self) -> None:
         if self._parameters["tol"] > 0 and self._is_cut_short:
-            warnings.warn(UnconvergedWarning(len(self._history)), stacklevel=5)
+            warn(UnconvergedWarning(len(self._history)))
 
     def _sweep_to_the_end(self, trainer: Sweeper, after_sweep: Callable[[], object]) -> None:
         callback, history = self._parameters["callback"], self._history

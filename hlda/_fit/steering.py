@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -22,7 +21,7 @@ from hlda._model.record import Record
 from hlda._search.extending import extend
 from hlda._search.steering.growing import extend_by_names, with_new_names
 from hlda._training.growth import Extend
-from hlda._utils.printing import listed
+from hlda._utils.printing import listed, warn
 
 
 class SteeringWarning(UserWarning):
@@ -79,7 +78,7 @@ class Steering:
         }
         for message, names in faults.items():
             if names:
-                warnings.warn(message.format(listed(names, 30)), SteeringWarning, stacklevel=5)
+                warn(message.format(listed(names, 30)), SteeringWarning)
 
     def _guidance(self, counts: sparse.csr_array, columns: Columns) -> Guidance:
         outline = self.outline

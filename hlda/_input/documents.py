@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 import os
 import sys
-import warnings
 from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
@@ -17,7 +16,7 @@ from scipy import sparse
 
 from hlda._core.columns import Columns, Ids, StoredTokeniser, check_vocabulary
 from hlda._input.matrices import as_counts
-from hlda._utils.printing import shortened
+from hlda._utils.printing import shortened, warn
 from hlda.text._segmenting import count_words
 
 _SENTENCE_WORDS = 8
@@ -210,11 +209,10 @@ def _warn_of_whole_texts(documents: list[Any]) -> None:
         if count_words(longest := max(tokens, key=len)) >= min(2 * len(tokens), _SENTENCE_WORDS)
     ]
     if 2 * len(texts) > len(sample):
-        warnings.warn(
+        warn(
             f"X holds lists of whole texts, such as {shortened(texts[0], 50)!r}, and "
             "each is counted as one term. Pass one string a document, as in "
-            '[row[-1] for row in X] or [" ".join(row) for row in X].',
-            stacklevel=4,
+            '[row[-1] for row in X] or [" ".join(row) for row in X].'
         )
 
 

@@ -5,13 +5,13 @@ scikit-learn is slow to import, so it is imported on use.
 
 from __future__ import annotations
 
-import warnings
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from hlda._core.settings import MAX_DOCUMENT_TOKENS, MAX_DOCUMENTS, MAX_TERMS, MAX_TOKENS
+from hlda._utils.printing import warn
 from hlda._utils.threads import token_spans
 
 
@@ -128,12 +128,11 @@ def _round(values: np.ndarray) -> None:
     if 2 * n_fractional > values.size:
         from sklearn.exceptions import DataConversionWarning
 
-        warnings.warn(
+        warn(
             "X looks like TF-IDF weights or frequencies, not counts: most of its values are "
             "fractional. Each is rounded to a whole count of at least 1. hLDA models counts, so "
             "pass raw text or the output of CountVectorizer.",
             DataConversionWarning,
-            stacklevel=3,
         )
     np.maximum(np.rint(values, out=values), 1, out=values)
 

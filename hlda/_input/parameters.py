@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from numbers import Real
 from typing import Any
@@ -15,6 +14,7 @@ from hlda._core.settings import MAX_DEPTH, PRIOR_RANGE, Settings
 from hlda._input.encoders import is_encoder
 from hlda._input.outline import check_outline
 from hlda._utils.arguments import check_integer, is_integer
+from hlda._utils.printing import warn
 
 MAX_BRANCHING = 1_000_000
 MAX_THREADS = 256
@@ -67,7 +67,7 @@ def warn_of_unused(given: Mapping[str, Any]) -> None:
         unused["init"] = "method='auto'"
     for name, reason in unused.items():
         if not _is_auto(given[name]):
-            warnings.warn(f"{name} has no effect with {reason}.", UserWarning, stacklevel=4)
+            warn(f"{name} has no effect with {reason}.")
 
 
 def count_threads(n_jobs: Any) -> int:

@@ -1,11 +1,21 @@
-"""Users' text, made fit to print on one line."""
+"""What users read: warnings, and their own text made fit to print on one line."""
 
 from __future__ import annotations
 
+import inspect
 import re
+import warnings
 
 # Control characters, line separators, direction overrides, and what UTF-8 or XML cannot hold.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def warn(message: str | Warning, category: type[Warning] = UserWarning) -> None:
+    """Points at the first caller outside this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "hlda":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def shortened(text: str, length: int) -> str:
