@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from itertools import cycle
+from typing import Protocol
 
 import numpy as np
+from scipy import sparse
 
 from hlda._core.fitted import child_matrix, subtree_matrix
 from hlda._topics.labels import without
-from hlda._topics.protocol import Topics
 from hlda._utils.arguments import check_count
 from hlda._utils.printing import one_line
 
@@ -28,6 +29,31 @@ PALETTE = (
     "#7fa83a",
     "#a9744f",
 )
+
+
+class Topics(Protocol):
+    """What the displays need of a `TopicTree`, which imports them and documents each member."""
+
+    parent: np.ndarray
+    level: np.ndarray
+    leaves: np.ndarray
+    counts: sparse.csr_array
+    n_words: np.ndarray
+    n_documents: np.ndarray
+    vocabulary: np.ndarray | None
+    depth: int
+    _forms: dict[str, str]  # each other form of a word, and its term
+
+    @property
+    def custom_labels(self) -> dict[int, str]: ...
+
+    def __len__(self) -> int: ...
+
+    def subtree(self, topic: int) -> np.ndarray: ...
+
+    def label(self, topic: int) -> str: ...
+
+    def top_words(self, topic: int, n: int = ..., by: str = ...) -> list[tuple[str, float]]: ...
 
 
 @dataclass(eq=False)
@@ -61,13 +87,13 @@ def outline(
     shown[list(tree.custom_labels)] = True
 
     # The children of a hidden topic move up to the nearest topic that is shown.
-    holder = {root: root}
+    nearest = {root: root}
     below: dict[int, list[int]] = {root: []}
     for topic in members[1:].tolist():
-        holder[topic] = holder[tree.parent[topic]]
+        nearest[topic] = nearest[tree.parent[topic]]
         if shown[topic]:
-            below[holder[topic]].append(topic)
-            holder[topic], below[topic] = topic, []
+            below[nearest[topic]].append(topic)
+            nearest[topic], below[topic] = topic, []
 
     entries, pending = [], [Entry([root], None, 0)]
     while pending:

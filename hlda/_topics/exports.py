@@ -1,15 +1,16 @@
-"""A tree as text, Graphviz source, JSON, a table and a graph."""
+"""A tree as text, Graphviz source, JSON, a table, a graph and a page."""
 
 from __future__ import annotations
 
+import hashlib
 import json
 import textwrap
 from typing import Any
 
-from hlda._topics.display import Entry, caption, outline
-from hlda._topics.protocol import Topics
+from hlda._page import N_WORDS, render
+from hlda._topics.display import Entry, Topics, branch_colours, caption, outline
 from hlda._utils.arguments import check_count, require
-from hlda._utils.printing import count_documents
+from hlda._utils.printing import count_documents, one_line
 
 _WORD_FIELDS = {"words": "probability", "distinctive_words": "distinctive"}
 # Graphviz reads backslash escapes and HTML entities inside quoted labels.
@@ -72,6 +73,34 @@ def to_networkx(tree: Topics, n_words: int) -> Any:
     graph.add_nodes_from((k, _flat_record(tree, k, n_words)) for k in range(len(tree)))
     graph.add_edges_from((int(tree.parent[k]), k) for k in range(1, len(tree)))
     return graph
+
+
+def to_page(tree: Topics, **options: Any) -> str:
+    """The options are those of `_page.render`."""
+    colours = {entry.topic: colour for entry, colour in branch_colours(outline(tree)).items()}
+    custom = tree.custom_labels
+
+    def shown(topic: int) -> dict[str, Any]:
+        return {
+            "label": one_line(tree.label(topic)),
+            "custom": topic in custom,
+            "colour": colours[topic],
+            "nWords": round(float(tree.n_words[topic])),
+            **{by: tree.top_words(topic, n, by) for by, n in N_WORDS.items()},
+        }
+
+    topics = [
+        {
+            "parent": int(tree.parent[topic]),
+            "size": int(tree.n_documents[topic]),
+            **(shown(topic) if topic in colours else {"hidden": True}),
+        }
+        for topic in range(len(tree))
+    ]
+    arrays = tree.parent, tree.n_documents, tree.n_words
+    identity = json.dumps([*(array.tolist() for array in arrays), sorted(custom.items())])
+    key = hashlib.sha256(identity.encode()).hexdigest()[:16]
+    return render(key, topics, tree._forms, **options)
 
 
 def _record(tree: Topics, topic: int, n_words: int) -> dict[str, Any]:

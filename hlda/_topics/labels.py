@@ -6,24 +6,22 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 
-from hlda._topics.protocol import Topics
-
 _LABEL_WORDS = 3
 
 
 def distinct_labels(
     parent: np.ndarray,
-    settled: Mapping[int, str],
+    fixed: Mapping[int, str],
     parts_of: Callable[[int], tuple[Sequence[str], Sequence[str]]],
 ) -> list[str]:
-    """Every topic's label. `parts_of` gives the parts of one that is not settled, and spares."""
+    """Every topic's label. `parts_of` gives the parts of one that is not fixed, and spares."""
     taken: dict[int, set[frozenset[str]]] = {}  # by parent
-    for topic, label in settled.items():
+    for topic, label in fixed.items():
         taken.setdefault(int(parent[topic]), set()).add(_words(label))
     labels: list[str] = []
     for topic, above in enumerate(parent.tolist()):
-        if topic in settled:
-            labels.append(settled[topic])
+        if topic in fixed:
+            labels.append(fixed[topic])
             continue
         near = taken.setdefault(above, set())
         near.update([_words(labels[above])] if topic else [])
@@ -37,25 +35,13 @@ def distinct_labels(
     return labels
 
 
-def leading_words(tree: Topics, topic: int) -> tuple[list[str], list[str]]:
-    """A label's words and spares, from the counts alone."""
-    chain = [topic]  # an only child has its parent's documents, so their words come first
-    while tree.parent[chain[0]] > 0 and is_only_child(tree, chain[0]):
-        chain.insert(0, int(tree.parent[chain[0]]))
+def leading_words(ranked: Iterable[str]) -> tuple[list[str], list[str]]:
+    """A label's words and spares, from a topic's ranked words."""
     words: list[str] = []
-    for word, _ in (pair for k in chain for pair in _best_words(tree, k)):
+    for word in ranked:
         if not repeats(word, words):
             words.append(word)
     return words[:_LABEL_WORDS], words[_LABEL_WORDS:]
-
-
-def _best_words(tree: Topics, topic: int) -> list[tuple[str, float]]:
-    # The root has no siblings to differ from.
-    return (tree.top_words(topic, by="distinctive") if topic else []) or tree.top_words(topic)
-
-
-def is_only_child(tree: Topics, topic: int) -> bool:
-    return topic > 0 and tree.n_documents[topic] == tree.n_documents[tree.parent[topic]]
 
 
 def repeats(phrase: str, earlier: Iterable[str]) -> bool:
@@ -69,7 +55,7 @@ def repeats(phrase: str, earlier: Iterable[str]) -> bool:
 def without(label: str, words: Iterable[str]) -> list[str]:
     """The words that `label` does not show."""
     shown = _words(label)
-    return [word for word in words if not (own := _words(word)) or not own <= shown]
+    return [word for word in words if not (parts := _words(word)) or not parts <= shown]
 
 
 def _words(label: str) -> frozenset[str]:

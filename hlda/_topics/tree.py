@@ -12,11 +12,11 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from hlda._core.fitted import child_matrix, levels_of, subtree_matrix
+from hlda._page import Frame
 from hlda._topics import checks, exports
 from hlda._topics.checks import frozen
 from hlda._topics.figure import draw_tree
-from hlda._topics.labels import distinct_labels, is_only_child, leading_words
-from hlda._topics.page import Frame, render
+from hlda._topics.labels import distinct_labels, leading_words
 from hlda._utils.arguments import check_count
 from hlda._utils.spelling import TermFinder
 from hlda._utils.tables import row_of
@@ -123,7 +123,7 @@ class TopicTree:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        return Frame(render(self, {}, []))._repr_html_()
+        return Frame(exports.to_page(self))._repr_html_()
 
     @property
     def custom_labels(self) -> dict[int, str]:
@@ -187,7 +187,7 @@ class TopicTree:
         An only child below the first level goes by its parent's custom label, if there is one.
         """
         named = topic = self._checked(topic)
-        while named not in self._labels and self.parent[named] > 0 and is_only_child(self, named):
+        while named not in self._labels and self.parent[named] > 0 and self._is_only_child(named):
             named = int(self.parent[named])
         return self._labels[named] if named in self._labels else self._all_automatic_labels[topic]
 
@@ -290,12 +290,23 @@ class TopicTree:
     def _word(self, term: int) -> str:
         return f"x{term}" if self.vocabulary is None else self.vocabulary[term]
 
+    def _is_only_child(self, topic: int) -> bool:
+        return topic > 0 and self.n_documents[topic] == self.n_documents[self.parent[topic]]
+
+    def _leading_words(self, topic: int) -> tuple[list[str], list[str]]:
+        chain = [topic]  # an only child has its parent's documents, so their words come first
+        while self.parent[chain[0]] > 0 and self._is_only_child(chain[0]):
+            chain.insert(0, int(self.parent[chain[0]]))
+        # The root has no siblings to differ from.
+        ranked = [(k and self.top_words(k, by="distinctive")) or self.top_words(k) for k in chain]
+        return leading_words(word for pairs in ranked for word, _ in pairs)
+
     def _smoothed(self, counts: np.ndarray, total: ArrayLike, level: Any) -> np.ndarray:
         eta = self.eta[level]
         return (counts + eta) / (total + self.counts.shape[1] * eta)
 
-    def _rival_probabilities(self, topic: int, own: np.ndarray) -> np.ndarray:
-        """The probability of each of the topic's terms among its rivals; `own` if it has none."""
+    def _rival_probabilities(self, topic: int, default: np.ndarray) -> np.ndarray:
+        """The probability of each of the topic's terms among its rivals, or else `default`."""
         terms, counts = row_of(self.counts, topic)
         for pool in (self.parent[topic], -1):
             pool_terms, pool_counts = row_of(self._pools, pool % (self.n_topics + 1))
@@ -303,7 +314,7 @@ class TopicTree:
             if total > 1e-9 * self.n_words[topic]:  # more than rounding
                 rivals = np.maximum(pool_counts[np.searchsorted(pool_terms, terms)] - counts, 0)
                 return self._smoothed(rivals, total, self.level[topic])
-        return own
+        return default
 
     @cached_property
     def _children(self) -> sparse.csr_array:
@@ -322,7 +333,7 @@ class TopicTree:
 
     @cached_property
     def _all_automatic_labels(self) -> list[str]:
-        return distinct_labels(self.parent, self._automatic_labels, partial(leading_words, self))
+        return distinct_labels(self.parent, self._automatic_labels, self._leading_words)
 
     @cached_property
     def _finder(self) -> TermFinder:

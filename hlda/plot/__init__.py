@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from hlda._model.prevalence import Prevalence
 from hlda._topics.display import PALETTE
-from hlda._topics.figure import draw_tree
-from hlda._topics.figure.fonts import text_style
+from hlda._topics.figure import draw_tree, text_style
 from hlda._topics.tree import TopicTree, tree_of
 from hlda._utils.arguments import require
 from hlda._utils.printing import one_line, shortened

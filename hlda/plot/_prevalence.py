@@ -9,7 +9,7 @@ import numpy as np
 
 from hlda._model.prevalence import UNPLACED, Prevalence
 from hlda._topics.display import PALETTE
-from hlda._topics.figure.fonts import text_style
+from hlda._topics.figure import text_style
 from hlda._utils.arguments import require
 from hlda._utils.printing import count_documents, one_line, shortened
 

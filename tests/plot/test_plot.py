@@ -10,7 +10,6 @@ from sklearn.exceptions import NotFittedError
 from view_trees import AWKWARD, news_tree, star_tree, unavailable, wide_tree
 
 from hlda import HierarchicalLDA, TopicTree, plot
-from hlda._topics.figure import fonts
 
 matplotlib.use("agg")
 
@@ -113,7 +112,7 @@ def test_chinese_and_korean_are_drawn_with_real_glyphs():
 
 
 def test_a_missing_font_says_what_to_install(monkeypatch):
-    monkeypatch.setattr(fonts, "_FALLBACKS", ())
+    monkeypatch.setattr(font_manager, "get_font_names", list)
     with pytest.warns(UserWarning, match="汉.*fonts-noto-cjk"):
         plot.words(star_tree(["汉语"]), 1)
 

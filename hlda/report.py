@@ -1,9 +1,9 @@
-"""What the explorer says of the documents. `_topics/page/assets/data.js` describes each field."""
+"""One self-contained HTML page for exploring a tree, in a browser or a notebook."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -14,17 +14,116 @@ from hlda._inference import Inference
 from hlda._input.documents import as_text, ids_of, materialise
 from hlda._input.parameters import count_threads
 from hlda._model.inspection import typical_rows_of, without_ids, word_levels
-from hlda._topics.tree import TopicTree
+from hlda._page import FRAME_HEIGHT, Frame
+from hlda._page.columns import as_cell, read_columns
+from hlda._page.texts import check_budget, coded_levels, cut, longest_allowed
+from hlda._topics.exports import to_page
+from hlda._topics.tree import TopicTree, tree_of
+from hlda._utils.files import replacing
 from hlda._utils.printing import one_line
 from hlda._utils.threads import even_spans
-from hlda.report._budget import check_budget, cut, longest_allowed
-from hlda.report._columns import as_cell, read_columns
 
+__all__ = ["explore", "save", "to_html"]
+
+_FILE_MB = 50
+_NOTEBOOK_MB = 10
 _N_TYPICAL = 10
 _BLOCK_ENTRIES = 50_000
 
 
-def contents(
+def to_html(
+    model: TopicTree | Any,
+    documents: Iterable[Any] | Any = None,
+    ids: Iterable[Any] | None = None,
+    title: str | None = None,
+    *,
+    X: Any = None,
+    embeddings: Any = None,
+    columns: Any = None,
+    day_first: bool | None = None,
+    max_text_mb: float = _FILE_MB,
+) -> str:
+    """The explorer as the source of a page that loads nothing from anywhere else.
+
+    Parameters
+    ----------
+    model : fitted HierarchicalLDA or TopicTree
+        A tree alone cannot place documents.
+    documents : sequence of str or of token lists, or hlda.readers.Corpus, optional
+        The page lists them all, in full, under the topics that `predict` gives them. They need
+        not be the training documents. Without them the page holds no document text.
+    ids : sequence, optional
+        A name for each document; by default, the index of a Series or DataFrame, or the ids of
+        a Corpus. The page also gives each document's row, counted from 0.
+    title : str, optional
+    X : matrix of shape (documents, terms), optional
+        The documents' counts, for a model that was fitted on counts. With `X` and no
+        `documents`, the page lists ids alone.
+    embeddings : array of shape (documents, dimensions), optional
+        The documents' vectors, for a model that was fitted with them and has no encoder.
+    columns : DataFrame, or mapping of name to sequence, optional
+        One value a document, matched by position. The page filters and splits by each column.
+    day_first : bool, optional
+        Whether a date such as 01/02/2024 starts with its day, where its column leaves that open.
+    max_text_mb : float, default=50
+        Megabytes for the documents and the columns' values. Past that, the longest are cut, and
+        the page says so.
+    """
+    tree = tree_of(model)
+    listed, kept = _contents(model, documents, ids, X, embeddings, columns, day_first, max_text_mb)
+    stop_words = _stop_words(getattr(model, "vectorizer_", None))
+    return to_page(tree, documents=listed, columns=kept, title=title, stop_words=stop_words)
+
+
+def save(
+    model: TopicTree | Any,
+    path: str | os.PathLike[str],
+    documents: Iterable[Any] | Any = None,
+    ids: Iterable[Any] | None = None,
+    title: str | None = None,
+    *,
+    X: Any = None,
+    embeddings: Any = None,
+    columns: Any = None,
+    day_first: bool | None = None,
+    max_text_mb: float = _FILE_MB,
+) -> None:
+    """Write the page to `path`. The other parameters are those of `to_html`."""
+    options = {"X": X, "columns": columns, "day_first": day_first, "max_text_mb": max_text_mb}
+    page = to_html(model, documents, ids, title, embeddings=embeddings, **options)
+    with replacing(path) as file:
+        file.write(page.encode())
+
+
+def explore(
+    model: TopicTree | Any,
+    documents: Iterable[Any] | Any = None,
+    ids: Iterable[Any] | None = None,
+    title: str | None = None,
+    *,
+    X: Any = None,
+    embeddings: Any = None,
+    columns: Any = None,
+    day_first: bool | None = None,
+    max_text_mb: float = _NOTEBOOK_MB,
+    height: int = FRAME_HEIGHT,
+) -> Frame:
+    """An object that a notebook shows as the page, `height` pixels tall. See `to_html`.
+
+    The page is saved with the notebook, so `max_text_mb` is 10 by default.
+    """
+    options = {"X": X, "columns": columns, "day_first": day_first, "max_text_mb": max_text_mb}
+    page = to_html(model, documents, ids, title, embeddings=embeddings, **options)
+    return Frame(page, int(height))
+
+
+def _stop_words(vectorizer: Any) -> Iterable[str]:
+    if hasattr(vectorizer, "get_stop_words"):  # scikit-learn's
+        return vectorizer.get_stop_words() or ()
+    return getattr(vectorizer, "stop_words_", ())
+
+
+def _contents(
     model: Any,
     documents: Iterable[Any] | None,
     ids: Iterable[Any] | None,
@@ -43,7 +142,7 @@ def contents(
         return {}, []
     if isinstance(model, TopicTree):
         raise ValueError("A tree cannot place documents. Pass the fitted model, not model.tree_.")
-    documents, own_ids = without_ids(documents)
+    documents, corpus_ids = without_ids(documents)
     if sparse.issparse(documents):  # counts have no text to show
         documents, X = None, documents if X is None else X
     documents = None if documents is None else materialise(documents)
@@ -53,7 +152,7 @@ def contents(
     counted = documents if X is None else materialise(X)
     counts = counts_of(model, counted)
     n_rows = counts.shape[0]
-    if ids is None and (found := own_ids or ids_of(X)):
+    if ids is None and (found := corpus_ids or ids_of(X)):
         ids = found.values
     names = None if ids is None else [one_line(as_cell(name)) for name in ids]
     for name, given in (("documents", texts), ("ids", names)):
@@ -107,19 +206,7 @@ def _quoted(model: Any, placed: Inference, whole: list[str], length: int | None)
     if is_cut.any():
         levels = levels.multiply(_still_shown(model, placed.counts, texts, is_cut)).tocsr()
         levels.eliminate_zeros()
-    # With the commonest terms first, the steps from one term to the next are short numbers.
-    frequency = np.bincount(levels.indices, minlength=levels.shape[1])
-    terms = np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]
-    levels = levels[:, terms].sorted_indices()
-    steps = np.diff(levels.indices, prepend=0).astype(np.int64)
-    firsts = levels.indptr[:-1][np.diff(levels.indptr) > 0]
-    steps[firsts] = levels.indices[firsts]
-    codes = (steps * model.tree_.depth + levels.data - 1).tolist()
-    return quoted | {
-        "words": model.tree_.vocabulary[terms].tolist(),
-        "depth": model.tree_.depth,
-        "levels": [codes[start:stop] for start, stop in pairwise(levels.indptr.tolist())],
-    }
+    return quoted | coded_levels(levels, model.tree_.vocabulary, model.tree_.depth)
 
 
 def _levels(model: Any, placed: Inference) -> sparse.csr_array:

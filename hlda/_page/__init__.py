@@ -1,4 +1,4 @@
-"""The explorer's page, from a tree and what `hlda.report` says of the documents."""
+"""The explorer: one file of HTML, style, scripts and data. `assets/data.js` describes the data."""
 
 from __future__ import annotations
 
@@ -13,36 +13,36 @@ from importlib import resources
 from string import Template
 from typing import Any
 
-from hlda._topics.display import branch_colours, outline
-from hlda._topics.protocol import Topics
 from hlda._utils.printing import one_line
 
 # The scripts share one scope, and each comes after those that it needs while loading.
 _SCRIPTS = """dom data state edits words search columns address csv tree treemap overview
     colouring documents groups panel dialogs page"""
-_N_WORDS = {"probability": 200, "distinctive": 15}
+N_WORDS = {"probability": 200, "distinctive": 15}  # of a topic, by ranking
 _PIECE = 50_000  # characters
 _NEXT_ITEM = re.compile(r',["\[]')
 FRAME_HEIGHT = 640
 
 
 def render(
-    tree: Topics,
+    key: str,
+    topics: Sequence[Mapping[str, Any]],
+    forms: Mapping[str, str],
+    *,
     documents: Mapping[str, Any] | None = None,
     columns: Sequence[Mapping[str, Any]] = (),
     title: str | None = None,
     stop_words: Iterable[str] = (),
 ) -> str:
-    """`assets/data.js` describes `documents` and `columns`."""
+    """`topics` and `forms` spell their words out. The page holds each word once."""
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS.split())
     documents = dict(documents or {})
     words = {word: i for i, word in enumerate(documents.pop("words", []))}
-    topics = _topics(tree, words)
     content = {
-        "key": hashlib.sha256(json.dumps(_identity(tree)).encode()).hexdigest()[:16],
-        "topics": topics,
+        "key": key,
+        "topics": [_with_word_positions(topic, words) for topic in topics],
         "words": list(map(one_line, words)),
-        "forms": _forms(tree, words),
+        "forms": _forms_by_position(forms, words),
         "stopWords": sorted(stop_words),
         "documents": documents or None,
         "columns": columns,
@@ -76,42 +76,21 @@ class Frame:
         )
 
 
-def _topics(tree: Topics, words: dict[str, int]) -> list[dict[str, Any]]:
-    """Every topic, by id. Their words are added to `words`, and named by position in it."""
-    colours = {entry.topic: colour for entry, colour in branch_colours(outline(tree)).items()}
-    custom = tree.custom_labels
-
-    def ranked(topic: int, by: str) -> list[tuple[int, float]]:
-        return [
-            (words.setdefault(word, len(words)), float(f"{weight:.3g}"))
-            for word, weight in tree.top_words(topic, _N_WORDS[by], by)
-        ]
-
-    def shown(topic: int) -> dict[str, Any]:
-        return {
-            "label": one_line(tree.label(topic)),
-            "custom": topic in custom,
-            "colour": colours[topic],
-            "nWords": round(float(tree.n_words[topic])),
-            **{by: ranked(topic, by) for by in _N_WORDS},
-        }
-
-    return [
-        {
-            "parent": int(tree.parent[topic]),
-            "size": int(tree.n_documents[topic]),
-            **(shown(topic) if topic in colours else {"hidden": True}),
-        }
-        for topic in range(len(tree))
-    ]
+def _with_word_positions(topic: Mapping[str, Any], words: dict[str, int]) -> dict[str, Any]:
+    """Words that are new are added to `words`."""
+    return dict(topic) | {
+        by: [(words.setdefault(word, len(words)), float(f"{weight:.3g}")) for word, weight in pairs]
+        for by, pairs in topic.items()
+        if by in N_WORDS
+    }
 
 
-def _forms(tree: Topics, words: dict[str, int]) -> dict[int, list[str]]:
-    forms: dict[int, list[str]] = {}
-    for form, word in tree._forms.items():
+def _forms_by_position(forms: Mapping[str, str], words: dict[str, int]) -> dict[int, list[str]]:
+    found: dict[int, list[str]] = {}
+    for form, word in forms.items():
         if word in words:
-            forms.setdefault(words[word], []).append(form)
-    return forms
+            found.setdefault(words[word], []).append(form)
+    return found
 
 
 def _pieces(data: str) -> Iterator[str]:
@@ -121,12 +100,6 @@ def _pieces(data: str) -> Iterator[str]:
         yield data[start : end.start()]
         start = end.start()
     yield data[start:]
-
-
-def _identity(tree: Topics) -> list[Any]:
-    """What tells one model's edits from another's in the browser's storage."""
-    arrays = tree.parent, tree.n_documents, tree.n_words
-    return [*(array.tolist() for array in arrays), sorted(tree.custom_labels.items())]
 
 
 def _asset(name: str) -> str:

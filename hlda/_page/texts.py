@@ -1,13 +1,16 @@
-"""Keeps a page's text within its size, by cutting the longest texts to one length."""
+"""The documents' texts within the page's budget, and the level of each word in them."""
 
 from __future__ import annotations
 
 import math
 import warnings
 from bisect import bisect_right
+from itertools import pairwise
 from numbers import Real
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 
 def check_budget(max_text_mb: object) -> None:
@@ -44,3 +47,20 @@ def longest_allowed(texts: list[str], max_text_mb: float) -> tuple[int | None, i
 
 def cut(text: str, length: int) -> str:
     return text if len(text) <= length else text[:length] + "\N{HORIZONTAL ELLIPSIS}"
+
+
+def coded_levels(levels: sparse.csr_array, vocabulary: np.ndarray, depth: int) -> dict[str, Any]:
+    """`levels` holds one more than the level of each term of each document."""
+    # With the commonest terms first, the steps from one term to the next are short numbers.
+    frequency = np.bincount(levels.indices, minlength=levels.shape[1])
+    terms = np.argsort(-frequency, kind="stable")[: np.count_nonzero(frequency)]
+    levels = levels[:, terms].sorted_indices()
+    steps = np.diff(levels.indices, prepend=0).astype(np.int64)
+    firsts = levels.indptr[:-1][np.diff(levels.indptr) > 0]
+    steps[firsts] = levels.indices[firsts]
+    codes = (steps * depth + levels.data - 1).tolist()
+    return {
+        "words": vocabulary[terms].tolist(),
+        "depth": depth,
+        "levels": [codes[start:stop] for start, stop in pairwise(levels.indptr.tolist())],
+    }
