@@ -73,9 +73,17 @@ def paths(values: ArrayLike | None, parent: np.ndarray, depth: int) -> np.ndarra
     rows = _integers("paths", values)
     if rows.ndim != 2 or rows.shape[1] != depth:
         raise ValueError(f"paths must have shape (documents, {depth}), not {rows.shape}.")
-    in_range = ((rows >= 0) & (rows < len(parent))).all()
-    if not in_range or rows[:, 0].any() or (parent[rows[:, 1:]] != rows[:, :-1]).any():
-        raise ValueError("Each row of paths must start at the root and go from parent to child.")
+    in_range = ((rows >= -1) & (rows < len(parent))).all()
+    above, below = rows[:, :-1], rows[:, 1:]
+    if (
+        not in_range
+        or rows[:, 0].any()
+        or not ((below == -1) | (below > 0) & (parent[below] == above)).all()
+    ):
+        raise ValueError(
+            "Each row of paths must start at the root and go from parent to child. It may end "
+            "in -1s."
+        )
     return frozen(rows.astype(np.int32))
 
 

@@ -14,6 +14,7 @@ from hlda._topics.labels import without
 from hlda._utils.arguments import check_count
 from hlda._utils.printing import one_line
 
+OTHER, OTHER_LABEL = -1, "Other"
 NEGLIGIBLE_SHARE = 0.01
 FOLD_MARK = " \N{RIGHTWARDS ARROW} "
 ROOT_COLOUR = "#7b8494"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import operator
 from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
@@ -15,6 +16,7 @@ from hlda._core.fitted import child_matrix, levels_of, subtree_matrix
 from hlda._page import Frame
 from hlda._topics import checks, exports
 from hlda._topics.checks import frozen
+from hlda._topics.display import OTHER, OTHER_LABEL
 from hlda._topics.figure import draw_tree
 from hlda._topics.labels import distinct_labels, leading_words
 from hlda._utils.arguments import check_count
@@ -31,7 +33,8 @@ class TopicTree:
     """A read-only tree of topics. A fitted model holds one as ``tree_``.
 
     Topic 0 is the root, and each topic comes after its parent. An inner topic holds the words
-    that its documents share: it is not a summary of its children.
+    that its documents share: it is not a summary of its children. The id -1 stands for Other, the
+    documents that no leaf describes. It has no words and no children, and no place in the arrays.
 
     Parameters
     ----------
@@ -40,19 +43,24 @@ class TopicTree:
     counts : sparse matrix or array of shape (topics, terms)
         Words assigned to each topic, without `eta`. Expected counts may be fractions.
     n_documents : array of shape (topics,)
-        Documents whose path passes through each topic.
+        Documents whose path passes through each topic. Those that a topic has beyond its
+        children's are in Other.
     eta : float or array of shape (depth,)
         The smoothing of each level's topics.
     vocabulary : sequence of str, optional
         The terms' names. Without it they show as ``x0``, ``x1`` and so on.
     paths : array of shape (documents, depth), optional
-        Each document's topics, root first.
+        Each document's topics, root first, and -1 from the level at which it has none.
     labels : mapping of int to str, optional
         Custom labels.
     automatic_labels : mapping of int to str, optional
         Labels taken from the documents' text. Other topics are labelled by their words.
     forms : mapping of str to str, optional
         The term that each inflected form counts as, for `find`.
+    n_empty : int, default=0
+        Rows with nothing to read. They are in no topic's count, not even the root's.
+    descriptions : mapping of int to str, optional
+        A sentence about a topic.
 
     Attributes
     ----------
@@ -64,7 +72,7 @@ class TopicTree:
         The count of words in each topic itself, without those of its subtree.
     leaves : array
         The topics that have no children.
-    depth, n_topics : int
+    depth, n_topics, n_empty : int
 
     Examples
     --------
@@ -88,6 +96,8 @@ class TopicTree:
         labels: Mapping[int, str] | None = None,
         automatic_labels: Mapping[int, str] | None = None,
         forms: Mapping[str, str] | None = None,
+        n_empty: int = 0,
+        descriptions: Mapping[int, str] | None = None,
     ) -> None:
         self.parent = checks.parents(parent)
         self.n_topics = len(self.parent)
@@ -100,9 +110,11 @@ class TopicTree:
         self.eta = checks.eta(eta, self.depth)
         self.vocabulary = checks.vocabulary(vocabulary, self.counts.shape[1])
         self.paths = checks.paths(paths, self.parent, self.depth)
+        self.n_empty = check_count("n_empty", n_empty, minimum=0)
         self._forms = dict(forms or {})
-        self._automatic_labels = self._checked_labels(automatic_labels or {})
-        self._labels = self._checked_labels({} if labels is None else labels)
+        self._descriptions = self._checked_texts("description", descriptions or {})
+        self._automatic_labels = self._checked_texts("label", automatic_labels or {})
+        self._labels = self._checked_texts("label", {} if labels is None else labels)
 
     def __setattr__(self, name: str, value: object) -> None:
         if "_labels" in vars(self):  # the last thing that __init__ sets
@@ -130,16 +142,39 @@ class TopicTree:
         """A copy of the labels that were given, by topic."""
         return dict(self._labels)
 
+    @property
+    def descriptions(self) -> dict[int, str]:
+        """A copy of the descriptions that were given, by topic."""
+        return dict(self._descriptions)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A short hash of the parent links and word counts. Names and descriptions leave it alone.
+
+        An edits file carries it, so that its ids are never applied to another tree.
+        """
+        digest = hashlib.sha256()
+        for integers in (self.parent, self.counts.indptr, self.counts.indices):
+            digest.update(integers.astype("<i8").tobytes())
+        digest.update(self.counts.data.astype("<f8").tobytes())
+        return digest.hexdigest()[:16]
+
     def children(self, topic: int) -> np.ndarray:
         """The topics directly below `topic`, in order of id."""
+        if _is_other(topic):
+            return np.empty(0, np.int32)
         return row_of(self._children, self._checked(topic))[0].astype(np.int32)
 
     def subtree(self, topic: int) -> np.ndarray:
         """`topic` and every topic below it, in order of id."""
+        if _is_other(topic):
+            return np.array([OTHER], np.int32)
         return row_of(self._subtrees, self._checked(topic))[0].astype(np.int32)
 
     def path(self, topic: int) -> np.ndarray:
         """The topics from the root down to `topic`, both included."""
+        if _is_other(topic):
+            return np.array([0, OTHER], np.int32)
         upward = [self._checked(topic)]
         while upward[-1]:
             upward.append(int(self.parent[upward[-1]]))
@@ -148,15 +183,16 @@ class TopicTree:
     def documents(self, topic: int) -> np.ndarray:
         """The row positions of the documents whose path passes through `topic`.
 
-        They are the documents of the last `fit` or `partial_fit`.
+        They are the documents of the last `fit` or `partial_fit`. Those of -1 are the rows that
+        have no leaf. An empty row's path is the root alone, so it is listed for 0 and for -1.
         """
-        topic = self._checked(topic)
+        level = -1 if _is_other(topic) else self.level[self._checked(topic)]
         if self.paths is None:
             raise ValueError(
                 "This tree has no document paths: they are absent after a Dask fit and in a "
                 "model saved for serving. Use model.predict_path(X) instead."
             )
-        return np.flatnonzero(self.paths[:, self.level[topic]] == topic)
+        return np.flatnonzero(self.paths[:, level] == topic)
 
     def top_words(
         self, topic: int, n: int = 10, by: str = "probability"
@@ -168,9 +204,12 @@ class TopicTree:
         topic's siblings taken together, or in all other topics if the siblings have no words.
         Words with p <= q are left out, so a tree's only topic has no distinctive words.
         """
-        topic, n = self._checked(topic), check_count("n", n, minimum=0)
+        n = check_count("n", n, minimum=0)
         if by not in ("probability", "distinctive"):
             raise ValueError(f'by must be "probability" or "distinctive", not {by!r}.')
+        if _is_other(topic):
+            return []
+        topic = self._checked(topic)
         terms, counts = row_of(self.counts, topic)
         weights = self._smoothed(counts, self.n_words[topic], self.level[topic])
         if by == "distinctive":
@@ -186,6 +225,8 @@ class TopicTree:
         An automatic label repeats no word, and differs from its parent's and its siblings'.
         An only child below the first level goes by its parent's custom label, if there is one.
         """
+        if _is_other(topic):
+            return OTHER_LABEL
         named = topic = self._checked(topic)
         while named not in self._labels and self.parent[named] > 0 and self._is_only_child(named):
             named = int(self.parent[named])
@@ -272,6 +313,8 @@ class TopicTree:
             labels=self._labels,
             automatic_labels=self._automatic_labels,
             forms=self._forms,
+            n_empty=self.n_empty,
+            descriptions=self._descriptions,
         )
 
     def _checked(self, topic: int) -> int:
@@ -281,11 +324,11 @@ class TopicTree:
             raise ValueError(f"There is no topic {topic}: ids run from 0 to {self.n_topics - 1}.")
         return operator.index(topic)
 
-    def _checked_labels(self, labels: Mapping[int, str]) -> dict[int, str]:
-        for topic, text in labels.items():
+    def _checked_texts(self, noun: str, texts: Mapping[int, str]) -> dict[int, str]:
+        for topic, text in texts.items():
             if not isinstance(text, str):
-                raise TypeError(f"The label of topic {topic} must be a string, not {text!r}.")
-        return {self._checked(topic): str(text) for topic, text in labels.items()}
+                raise TypeError(f"The {noun} of topic {topic} must be a string, not {text!r}.")
+        return {self._checked(topic): str(text) for topic, text in texts.items()}
 
     def _word(self, term: int) -> str:
         return f"x{term}" if self.vocabulary is None else self.vocabulary[term]
@@ -339,6 +382,10 @@ class TopicTree:
     def _finder(self) -> TermFinder:
         terms = np.unique(self.counts.indices).tolist()
         return TermFinder({term: self._word(term) for term in terms}, self._forms)
+
+
+def _is_other(topic: object) -> bool:
+    return isinstance(topic, int | np.integer) and int(topic) == OTHER
 
 
 def tree_of(model: Any) -> TopicTree:

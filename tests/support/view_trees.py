@@ -38,6 +38,14 @@ def news_tree(**options):
     return TopicTree([-1, 0, 0, 2, 2, 1], counts, [9, 3, 6, 2, 4, 3], [1, 0.5, 0.1], **options)
 
 
+def tree_with_other(**options):
+    """The news, with one more row in sport alone, two in no branch, and four empty ones."""
+    news = news_tree()
+    paths = [*news.paths.tolist(), [0, 2, -1], *[[0, -1, -1]] * 6]
+    options = {"vocabulary": NEWS_WORDS, "paths": paths, "n_empty": 4, **options}
+    return TopicTree(news.parent, news.counts, [12, 3, 7, 2, 4, 3], news.eta, **options)
+
+
 def star_tree(words):
     """A root that says "root", and one child for each word."""
     n = len(words)

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from view_trees import AWKWARD, NEWS_WORDS, news_tree, star_tree, unavailable
+from view_trees import AWKWARD, NEWS_WORDS, news_tree, star_tree, tree_with_other, unavailable
 
 from hlda import TopicTree
 
@@ -28,6 +28,37 @@ def test_structure():
     assert tree.subtree(2).tolist() == [2, 3, 4]
     assert tree.subtree(0).tolist() == list(range(6))
     assert tree.documents(2).tolist() == [0, 1, 2, 3, 7, 8]
+
+
+def test_minus_one_is_other_and_never_the_last_topic():
+    tree = tree_with_other()
+    assert tree.label(-1) == tree.label(np.int32(-1)) == "Other"
+    assert tree.children(-1).tolist() == tree.top_words(-1) == []
+    assert (tree.subtree(-1).tolist(), tree.path(-1).tolist()) == ([-1], [0, -1])
+    assert tree.documents(-1).tolist() == list(range(9, 16))
+    assert tree.documents(2).tolist() == [0, 1, 2, 3, 7, 8, 9]
+    assert tree.documents(5).tolist() == [4, 5, 6]
+
+
+@pytest.mark.parametrize("path", [[0, -1, 5], [0, -1, 0], [0, 2, -2]])
+def test_a_path_cannot_go_on_after_other(path):
+    with pytest.raises(ValueError, match="parent to child"):
+        news_tree(paths=[path])
+
+
+def test_the_fingerprint_follows_links_and_counts_alone():
+    tree = news_tree()
+    assert tree.fingerprint == "16beda668af1e2a6"
+    assert tree_with_other(labels={1: "A"}, descriptions={1: "B"}).fingerprint == tree.fingerprint
+    moved = TopicTree([-1, 0, 0, 1, 2, 1], tree.counts, tree.n_documents, 1)
+    recounted = TopicTree(tree.parent, tree.counts[:, ::-1], tree.n_documents, 1)
+    assert len({tree.fingerprint, moved.fingerprint, recounted.fingerprint}) == 3
+
+
+def test_copies_keep_descriptions_and_the_number_of_empty_rows():
+    tree = tree_with_other(descriptions={2: "Games."})
+    for copied in pickle.loads(pickle.dumps(tree)), tree.with_labels({1: "Politics"}):
+        assert (copied.descriptions, copied.n_empty) == ({2: "Games."}, 4)
 
 
 def test_top_words_are_smoothed_probabilities_of_words_that_occur():
@@ -137,6 +168,10 @@ def test_a_tree_and_its_copies_are_read_only(clone):
         ({"vocabulary": {"a": 1, "b": 0}}, "column order"),
         ({"paths": [[0, 0]]}, "parent to child"),
         ({"paths": [[0, 7]]}, "parent to child"),
+        ({"paths": [[-1, -1]]}, "start at the root"),
+        ({"n_empty": -1}, "n_empty"),
+        ({"descriptions": {1: 5}}, "description of topic 1"),
+        ({"labels": {-1: "x"}}, "no topic -1"),
         ({"labels": {2: "x"}}, "no topic 2"),
         ({"labels": {1: 5}}, "string"),
     ],
@@ -150,7 +185,7 @@ def test_bad_arrays_are_named(change, cause):
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda tree: tree.children(-1), "no topic -1"),
+        (lambda tree: tree.children(-2), "no topic -2"),
         (lambda tree: tree.label("sport"), "integer id"),
         (lambda tree: tree.top_words(0, -1), "n must"),
         (lambda tree: tree.top_words(0, by="lift"), "by must"),
