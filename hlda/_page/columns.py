@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from hlda._input.dates import PERIODS, DayOrderError, time_of
 from hlda._input.groups import as_groups
-from hlda._utils.printing import one_line
+from hlda._utils.printing import one_line, warn
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")  # not 007 or a long code
 _MOST_NUMBERS = 40  # with more than this many, a column is grouped into ranges
@@ -67,7 +66,7 @@ def _by_period(
     try:
         groups = as_groups([values[code] for code in codes], "auto", day_first)
     except DayOrderError as error:
-        warnings.warn(f"The page shows no trend by {name!r}. {error}", stacklevel=5)
+        warn(f"The page shows no trend by {name!r}. {error}")
         return {}
     if groups.period is None:
         return {}

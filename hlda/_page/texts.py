@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from bisect import bisect_right
 from itertools import pairwise
 from numbers import Real
@@ -11,6 +10,8 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+
+from hlda._utils.printing import warn
 
 
 def check_budget(max_text_mb: object) -> None:
@@ -37,10 +38,9 @@ def longest_allowed(texts: list[str], max_text_mb: float) -> tuple[int | None, i
         key=lambda limit: np.minimum(lengths, limit) @ bytes_a_character,
     )
     if max_text_mb:
-        warnings.warn(
+        warn(
             f"To fit {max_text_mb:g} MB, the page cuts texts to {length:,} characters. To keep "
             f"them whole, set max_text_mb (--max-text-mb) to {needed_mb}.",
-            stacklevel=4,
         )
     return length, needed_mb
 

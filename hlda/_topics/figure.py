@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import textwrap
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hlda._topics.display import Entry, Topics, branch_colours, caption, outline
 from hlda._utils.arguments import require
-from hlda._utils.printing import count_documents, shortened
+from hlda._utils.printing import count_documents, shortened, warn
 
 _MAX_ENTRIES = 1000
 _WORDS, _NOTE = 9.0, 7.0  # font sizes
@@ -250,11 +249,10 @@ def text_style(text: str) -> dict[str, Any]:
             families.append(family)
             missing -= found
     if missing:
-        warnings.warn(
+        warn(
             f"Found no font for {''.join(sorted(missing)[:8])!r}. For Chinese, Japanese or Korean, "
             "install Noto Sans CJK (Debian and Ubuntu: apt install fonts-noto-cjk), delete "
             f"fontlist-*.json in {matplotlib.get_cachedir()} and restart Python. For other "
             'scripts, add a font to matplotlib.rcParams["font.family"].',
-            stacklevel=3,
         )
     return {"family": families, "parse_math": False, "usetex": False}
