@@ -13,10 +13,8 @@ from typing import Any
 
 from hlda.readers import _formats
 from hlda.readers._corpus import Corpus, in_batches, join
-from hlda.readers._file import StrPath, open_file
+from hlda.readers._file import Options, StrPath, open_file
 from hlda.readers._folder import list_folder
-from hlda.readers._options import Options
-from hlda.readers._vocabulary import vocabulary_beside
 
 __all__ = ["FORMATS", "Corpus", "input_files", "read", "read_batches", "read_text"]
 
@@ -134,6 +132,8 @@ def read_text(
 
 def input_files(path: StrPath, format: str = "auto", **options: Any) -> list[Path]:
     """List the files that `read` would open: a folder's, or one file and its vocabulary."""
+    from hlda.readers._counts import vocabulary_beside  # loads NumPy and SciPy
+
     chosen = _options(**options)
     if _formats.is_folder(path, format):
         return [Path(path, name) for name in list_folder(Path(path), chosen)[0]]

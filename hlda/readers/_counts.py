@@ -1,4 +1,4 @@
-"""Files of word counts: LDA-C, UCI bag of words and Matrix Market."""
+"""Files of word counts: LDA-C, UCI bag of words and Matrix Market, and their terms."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from itertools import chain
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +15,7 @@ from scipy import sparse
 
 from hlda._core.settings import MAX_TERMS, MAX_TOKENS
 from hlda.readers._corpus import Corpus
-from hlda.readers._file import InputFile
-from hlda.readers._options import Options
-from hlda.readers._vocabulary import read_vocabulary
+from hlda.readers._file import InputFile, Options, open_file
 
 # A header could otherwise make a few bytes ask for gigabytes.
 MAX_EMPTY_DOCUMENTS = 1_000_000
@@ -32,6 +31,9 @@ _MATRIX_MARKET_HEADER = re.compile(
     rf"(?:\s*+%.*+\n)*+\s*+(.*+)\n?",
     re.IGNORECASE | re.ASCII,
 )
+_DICTIONARY_LINE = re.compile(r"([0-9]{1,18})\t(.*)\t[0-9]+")  # id, term, number of documents
+_UNNAMED = "---"  # what gensim writes for an id that has no term
+_MOST_UNNAMED = 1_000_000
 
 
 class _Body(NamedTuple):
@@ -44,7 +46,7 @@ class _Body(NamedTuple):
 
 
 def read_ldac(file: InputFile, options: Options) -> Iterator[Corpus]:
-    terms = read_vocabulary(file, options)
+    terms = _read_vocabulary(file, options)
     limit, n_terms = (MAX_TERMS, 1) if terms is None else (len(terms), len(terms))
     for first, block in file.numbered_blocks():
         lines = _filled_lines(block, first)
@@ -224,7 +226,7 @@ def _checked_shape(
 def _terms_for(
     file: InputFile, options: Options, shape: tuple[int, int], advice: str
 ) -> list[str] | None:
-    terms = read_vocabulary(file, options)
+    terms = _read_vocabulary(file, options)
     n_documents, n_terms = shape
     if terms is None or len(terms) == n_terms:
         return terms
@@ -253,3 +255,53 @@ def _corpus(file: InputFile, counts: sparse.csr_array, terms: list[str] | None) 
     counts.sum_duplicates()
     counts.eliminate_zeros()
     return Corpus(counts, file.number(counts.shape[0]), terms)
+
+
+def _read_vocabulary(counts: InputFile, options: Options) -> list[str] | None:
+    path = options.vocabulary or vocabulary_beside(counts.path)
+    if path is None:
+        counts.notes.append("no vocabulary file")
+        return None
+    with open_file(path, options.encoding) as file:
+        text = "".join(file.blocks()).rstrip()
+    if not text:
+        raise file.error("there are no terms.")
+    lines = [line.strip() for line in text.split("\n")]
+    terms = _dictionary_terms(file, lines) or lines
+    if "" in terms:
+        # Skipping it or keeping it could each shift every later term.
+        raise file.error("a vocabulary cannot have a blank line.", terms.index("") + 1)
+    counts.notes += [f"terms from {file.path}", *file.notes]
+    if terms.count(_UNNAMED) > 1:
+        return [f"{term}{k}" if term == _UNNAMED else term for k, term in enumerate(terms)]
+    return terms
+
+
+def vocabulary_beside(counts: Path) -> Path | None:
+    """Look under the names that UCI, gensim and Blei's programs use."""
+    if not counts.is_file():
+        return None
+    name = counts.name.removesuffix(".gz")
+    stem = name.rpartition(".")[0] or name
+    names = [f"{name}.vocab", f"{stem}.vocab", f"{stem}-voc.dat", "vocab.txt"]
+    if name.startswith("docword."):
+        names.insert(0, name.replace("docword", "vocab", 1))
+    paths = (counts.with_name(name + end) for name in names for end in ("", ".gz"))
+    return next((path for path in paths if path.is_file()), None)
+
+
+def _dictionary_terms(file: InputFile, lines: list[str]) -> list[str] | None:
+    """A dictionary's lines are in the order of the alphabet, below the number of documents."""
+    n_above = int(lines[0].isdigit())
+    if len(lines) == n_above or not _DICTIONARY_LINE.fullmatch(lines[n_above]):
+        return None
+    terms: dict[int, str] = {}
+    for number, line in enumerate(lines[n_above:], n_above + 1):
+        entry = _DICTIONARY_LINE.fullmatch(line)
+        if not entry or int(entry[1]) in terms or int(entry[1]) > len(lines) + _MOST_UNNAMED:
+            raise file.error(
+                f"expected a term's own id, the term and its frequency, but found {line!r:.60}.",
+                number,
+            )
+        terms[int(entry[1])] = entry[2]
+    return [terms.get(id_) or _UNNAMED for id_ in range(max(terms) + 1)]

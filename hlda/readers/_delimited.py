@@ -10,8 +10,7 @@ from itertools import chain, dropwhile, islice, pairwise
 from typing import NamedTuple
 
 from hlda.readers._corpus import Corpus
-from hlda.readers._file import InputFile, lines_of, suffix_of
-from hlda.readers._options import Options
+from hlda.readers._file import InputFile, Options, lines_of, suffix_of
 from hlda.readers._table import TOP_ROWS, Header, Row, find_header, read_rows
 
 _QUOTED = re.compile(r'"((?:[^"]++|"")*+)"')

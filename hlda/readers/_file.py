@@ -1,4 +1,4 @@
-"""One file as a stream of text: unzipped, decoded, and with Unix line ends."""
+"""What every reader is given: the options, and a file as a stream of unzipped, decoded text."""
 
 from __future__ import annotations
 
@@ -10,8 +10,9 @@ import re
 import sys
 import zlib
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
@@ -36,6 +37,45 @@ _NOT_TEXT = {
 }
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _NAME_THE_ENCODING = "If it is text, name its encoding with --encoding (encoding in Python)."
+
+
+@dataclass(frozen=True)
+class Options:
+    """The keywords of `read`. Those given must hold; the `preferred` ones apply where they fit."""
+
+    encoding: str | None = None
+    text_column: str | Sequence[str] | None = None
+    id_column: str | None = None
+    delimiter: str | None = None
+    header_line: int | None = None
+    vocabulary: StrPath | None = None
+    transpose: bool | None = None
+    pattern: str | None = None
+    sheet: str | int | None = None
+    preferred: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        delimiter, line = self.delimiter, self.header_line
+        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
+            raise ValueError(f"delimiter must be one character, such as ';'; got {delimiter!r}.")
+        if line is not None and line < 0:
+            raise ValueError(f"header_line must be a line number, or 0 for none; got {line}.")
+        if not all(isinstance(name, str) for name in (*self.text_names, self.id_column or "")):
+            raise TypeError("text_column and id_column take names, as strings, such as '2'.")
+
+    @property
+    def given(self) -> set[str]:
+        """The names of the options that were given, of those that only some formats take."""
+        names = {name for name, value in vars(self).items() if value is not None}
+        return names - {"encoding", "preferred"}
+
+    @property
+    def text_names(self) -> list[str]:
+        """The text columns that were given, or else preferred."""
+        names = self.text_column or self.preferred.get("text_column") or []
+        return (
+            list(names) if isinstance(names, Sequence) and not isinstance(names, str) else [names]
+        )
 
 
 class FileError(ValueError):
@@ -150,17 +190,17 @@ class InputFile:
         for signature, kind in _NOT_TEXT.items():
             if self.first_bytes.startswith(signature):
                 raise self.error(f"this is {kind}. Unpack it, or save it as CSV, XLSX or text.")
-        decoder = self._decoder(encoding or "ascii")
+        decoder, line = _decoder(encoding or "ascii", self.first_bytes), 1
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        line = 1
         for data in chain([self.first_bytes], self._bytes):
             is_last = len(data) < BLOCK_BYTES
             # ASCII says nothing of the encoding, so the detector waits for the first other byte.
             if encoding is None and (not data.isascii() or _is_full_of_nuls(data)):
                 data += next(self._bytes, b"")
                 is_last = len(data) < 2 * BLOCK_BYTES
-                encoding = self._detect_encoding(data, preferred)
-                decoder = self._decoder(encoding)
+                if (encoding := _detect_encoding(data, preferred)) is None:
+                    raise self.error(f"this does not look like text. {_NAME_THE_ENCODING}")
+                decoder = _decoder(encoding, data)
                 if not encoding.startswith("utf-8"):
                     self.notes.insert(0, f"decoded as {encoding}")
             try:
@@ -174,38 +214,6 @@ class InputFile:
                 raise self.error(f"this is full of NUL characters. {_NAME_THE_ENCODING}")
             line += text.count("\n")
             yield text, is_last
-
-    def _detect_encoding(self, data: bytes, preferred: str | None) -> str:
-        import chardet
-
-        first = re.search(rb"[^\x01-\x7f]", data)
-        sample = data[first.start() // 1024 * 1024 :] if first else data
-        encoding = chardet.detect(
-            sample,
-            encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC,
-            max_bytes=BLOCK_BYTES,
-            prefer_superset=True,
-            compat_names=False,
-        )["encoding"]
-        if preferred and not (encoding or "").startswith("utf"):
-            with suppress(UnicodeError):
-                self._decoder(preferred).decode(data)
-                return preferred
-        if encoding is None:
-            raise self.error(f"this does not look like text. {_NAME_THE_ENCODING}")
-        return encoding
-
-    def _decoder(self, encoding: str) -> codecs.IncrementalDecoder:
-        try:
-            "".encode(encoding)  # refuses codecs that are not for text, such as "zip"
-        except LookupError:
-            raise ValueError(
-                f"Unknown encoding {encoding!r}. Try utf-8, gb18030 or cp1252."
-            ) from None
-        name = codecs.lookup(encoding).name
-        if name in ("utf-16", "utf-32") and not self.first_bytes.startswith(_WIDE_MARKS):
-            name += "-le"  # as `bytes.decode` has it; the incremental decoder wants a mark
-        return codecs.getincrementaldecoder(name)()
 
     @staticmethod
     def _whole_lines(pieces: Iterator[tuple[str, bool]]) -> Iterator[str]:
@@ -233,6 +241,34 @@ class _CountedStream:
         data += self._stream.read(size - len(data))
         self.n_read += len(data)
         return data
+
+
+def _detect_encoding(data: bytes, preferred: str | None) -> str | None:
+    import chardet
+
+    found = chardet.detect(
+        re.sub(rb"\A(?:[\x01-\x7f]{1024})*+", b"", data),  # it weighs only the first bytes
+        encoding_era=chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_MAC,
+        max_bytes=BLOCK_BYTES,
+        prefer_superset=True,
+        compat_names=False,
+    )["encoding"]
+    if preferred and not (found or "").startswith("utf"):
+        with suppress(UnicodeError):
+            _decoder(preferred, data).decode(data)
+            return preferred
+    return found
+
+
+def _decoder(encoding: str, start: bytes) -> codecs.IncrementalDecoder:
+    try:
+        "".encode(encoding)  # refuses codecs that are not for text, such as "zip"
+    except LookupError:
+        raise ValueError(f"Unknown encoding {encoding!r}. Try utf-8, gb18030 or cp1252.") from None
+    name = codecs.lookup(encoding).name
+    if name in ("utf-16", "utf-32") and not start.startswith(_WIDE_MARKS):
+        name += "-le"  # as `bytes.decode` has it; the incremental decoder wants a mark
+    return codecs.getincrementaldecoder(name)()
 
 
 def _is_full_of_nuls(content: Any) -> bool:

@@ -8,9 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from hlda.readers._corpus import Corpus, in_pieces, with_notes
-from hlda.readers._file import InputFile, open_file, suffix_of
+from hlda.readers._file import InputFile, Options, open_file, suffix_of
 from hlda.readers._literature import SUFFIXES, detect_dialect, read_literature
-from hlda.readers._options import Options
 from hlda.readers._parquet import read_parquet
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")

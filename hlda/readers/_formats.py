@@ -9,11 +9,10 @@ from pathlib import Path
 
 from hlda.readers._corpus import Corpus, with_notes
 from hlda.readers._delimited import looks_like_table, read_delimited
-from hlda.readers._file import InputFile, StrPath, open_file, suffix_of
+from hlda.readers._file import InputFile, Options, StrPath, open_file, suffix_of
 from hlda.readers._folder import read_folder
 from hlda.readers._json import read_json
 from hlda.readers._literature import DIALECTS, detect_dialect, read_literature
-from hlda.readers._options import Options
 from hlda.readers._parquet import read_parquet
 
 _COLUMNS = {"text_column", "id_column"}

@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hlda.readers._columns import WEB_OF_SCIENCE, Tags, tags_of_table
 from hlda.readers._corpus import Corpus
-from hlda.readers._databases import WEB_OF_SCIENCE, Tags, tags_of_table
 from hlda.readers._delimited import read_delimited
-from hlda.readers._file import InputFile, lines_of, suffix_of
-from hlda.readers._options import Options
+from hlda.readers._file import InputFile, Options, lines_of, suffix_of
 from hlda.readers._records import Record, read_records
 
 _PREAMBLE = 20_000  # characters before the first record, such as Ovid's search strategy

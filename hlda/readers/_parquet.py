@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from hlda._utils.arguments import require
 from hlda.readers._columns import INDEX
 from hlda.readers._corpus import PIECE_ROWS, Corpus
-from hlda.readers._file import BLOCK_BYTES, InputFile
-from hlda.readers._options import Options
+from hlda.readers._file import BLOCK_BYTES, InputFile, Options
 from hlda.readers._records import Record, read_records
 
 
@@ -18,6 +16,8 @@ def read_parquet(file: InputFile, options: Options) -> Iterator[Corpus]:
 
 
 def _records(file: InputFile) -> Iterator[Record]:
+    from hlda._utils.arguments import require  # loads NumPy
+
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
     stream, size = file.seekable()
     with file.blaming("Parquet", "Save it again, or as CSV."):

@@ -1,17 +1,16 @@
-"""From records, whose fields may nest and differ, to documents."""
+"""From records, whose fields may nest, differ and be of any type, to documents."""
 
 from __future__ import annotations
 
+import datetime
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from hlda.readers._columns import Cells, NestedName, Selection, fold
+from hlda.readers._columns import Cells, NestedName, Selection, Tags, fold
 from hlda.readers._corpus import Corpus, in_pieces
-from hlda.readers._databases import Tags
-from hlda.readers._file import InputFile
-from hlda.readers._options import Options
-from hlda.readers._values import as_cells, as_text
+from hlda.readers._file import InputFile, Options
 
 Record = dict[str, Any]
 
@@ -21,6 +20,7 @@ TOO_DEEP = f"this is nested too deeply: the limit is {MAX_NESTING} levels."
 MAX_FIELDS = 1000
 _MOST_WITHOUT_FIELD = 20_000
 _NESTING = frozenset({dict, list, tuple})
+_HALF_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_records(
@@ -41,7 +41,7 @@ def read_records(
             else:
                 is_cut = True
         cells: Cells = {
-            type(name)(as_text(name)): as_cells([row.get(name, "") for row in rows])
+            type(name)(as_text(name)): _as_cells([row.get(name, "") for row in rows])
             for name in names
         }
         selection = selection or Selection(file, cells, options, tags)
@@ -90,3 +90,31 @@ def _flatten(file: InputFile, value: Any, path: str, depth: int) -> Record:
             flat.setdefault(name, []).extend([cell] if isinstance(cell, str) else cell)
     # The tokens of sentences stay tokens, but the texts of several records make one text.
     return {name: cells if name == path else "; ".join(cells) for name, cells in flat.items()}
+
+
+def _as_cells(values: list[Any]) -> list[Any]:
+    """A column as text, but for its lists of strings."""
+    kinds = set(map(type, values))
+    if kinds == {str} and all(map(str.isascii, values)):
+        return values
+    if kinds == {int}:
+        return list(map(str, values))
+    return [value if isinstance(value, list) else as_text(value) for value in values]
+
+
+def as_text(value: Any) -> str:
+    match value:
+        case str():
+            # Text cut to a length can end in half an emoji, which could not be written out again.
+            return value if value.isascii() else _HALF_SURROGATE.sub("\ufffd", value)
+        case None:
+            return ""
+        case bool():
+            return str(value).lower()
+        case float():
+            return "" if value != value else repr(value).removesuffix(".0")
+        case datetime.datetime():
+            return value.isoformat().removesuffix("T00:00:00")
+        case bytes():
+            return as_text(value.decode(errors="replace")) if b"\0" not in value else ""
+    return str(value)

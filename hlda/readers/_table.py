@@ -9,11 +9,9 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from hlda.readers import _columns
-from hlda.readers._columns import Cells, Selection, count_words, fold
+from hlda.readers._columns import Cells, Selection, count_words, fold, tags_of_table
 from hlda.readers._corpus import Corpus, in_pieces
-from hlda.readers._databases import tags_of_table
-from hlda.readers._file import InputFile
-from hlda.readers._options import Options
+from hlda.readers._file import InputFile, Options
 
 MAX_COLUMNS = 16_384
 TOP_ROWS = 100  # the header is judged by these

@@ -11,10 +11,9 @@ from typing import Any
 
 from hlda.readers._columns import count_words, listed
 from hlda.readers._corpus import Corpus
-from hlda.readers._file import InputFile
-from hlda.readers._options import Options
+from hlda.readers._file import InputFile, Options
+from hlda.readers._records import as_text
 from hlda.readers._table import TOP_ROWS, Row, find_header, read_rows
-from hlda.readers._values import as_text
 
 _MAX_ROWS = 1_048_576  # Excel's own limit
 _KIND = "an XLSX workbook"

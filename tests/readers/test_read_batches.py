@@ -12,7 +12,7 @@ import scipy.io
 from scipy import sparse
 
 from hlda._utils.progress import showing_progress
-from hlda.readers import _corpus, _file, input_files, read, read_batches
+from hlda.readers import input_files, read, read_batches, read_text
 
 TEXT_FILES = ["a.csv", "a.tsv", "a.jsonl", "a.json", "a.txt", "a.ris", "a.parquet", "folder"]
 COUNT_FILES = ["a.ldac", "a.uci", "a.mtx"]
@@ -21,8 +21,8 @@ COUNT_FILES = ["a.ldac", "a.uci", "a.mtx"]
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
     """Small files then cross many blocks and pieces."""
-    monkeypatch.setattr(_file, "BLOCK_BYTES", 1024)
-    monkeypatch.setattr(_corpus, "PIECE_ROWS", 16)
+    monkeypatch.setattr("hlda.readers._file.BLOCK_BYTES", 1024)
+    monkeypatch.setattr("hlda.readers._corpus.PIECE_ROWS", 16)
 
 
 def make(path, n):
@@ -165,3 +165,10 @@ def test_the_files_that_a_read_opens(write, tmp_path):
     assert input_files(text) == [text]
     assert input_files(tmp_path) == [text, terms]
     assert input_files("-") == []
+
+
+def test_a_small_file_is_read_whole(write):
+    path = write("a.txt.gz", gzip.compress("café\r\n\r\n  bar".encode("utf-16")))
+    assert read_text(path) == "café\n\n  bar"
+    with pytest.raises(ValueError, match=r"a\.txt\.gz: .* at most 5 characters"):
+        read_text(path, max_characters=5)

@@ -7,7 +7,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from hlda.readers import _file, read
+from hlda.readers import read
 
 TEXTS = ["The parcel arrived two days late", "Nobody answered my refund request", "The app crashes"]
 ROWS = "".join(f"R_{k},7,{text}\n" for k, text in enumerate(TEXTS))
@@ -125,7 +125,7 @@ def test_parquet_names_its_extra(write, monkeypatch):
 
 
 def test_what_unpacks_past_the_limit_is_refused(tmp_path, write, workbook, monkeypatch):
-    monkeypatch.setattr(_file, "FREELY_UNPACKED_BYTES", 2**20)
+    monkeypatch.setattr("hlda.readers._file.FREELY_UNPACKED_BYTES", 2**20)
     assert len(read(workbook)) == 5
     filler = b"a" * 2**22
     with zipfile.ZipFile(workbook, "a", zipfile.ZIP_DEFLATED) as archive:
