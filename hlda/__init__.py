@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from hlda import _old_names
+from hlda._io import legacy as _legacy
 
 if TYPE_CHECKING:
     from hlda._estimator import HierarchicalLDA, load
@@ -56,7 +56,7 @@ _SUBMODULES = (
 )
 
 
-_old_names.register()
+_legacy.register_old_modules()
 
 
 def __getattr__(name: str) -> Any:

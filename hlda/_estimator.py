@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self, TypeVar
 
@@ -619,7 +620,18 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         """
         return outlining.outline_of(record_of(self), n_words, max_level)
 
-    def save(self, path: StrPath, training_state: bool = True) -> None:
+    def check_params(self) -> Self:
+        """Raise the error that `fit` would for a bad parameter, before any documents are read."""
+        settings_of(self)
+        return self
+
+    def save(
+        self,
+        path: StrPath,
+        training_state: bool = True,
+        *,
+        reading: Mapping[str, Any] | None = None,
+    ) -> None:
         """Write the model to one file that `hlda.load` reads. The write is atomic.
 
         Parameters
@@ -628,10 +640,13 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         training_state : bool, default=True
             False leaves out what only `warm_start`, `partial_fit` and `paths_` need, which
             makes a small file for serving.
+        reading : mapping, optional
+            Options of `hlda.readers.read`, with which the commands will read this model's input.
         """
         record = record_of(self) if training_state else record_of(self).without_training_state()
         settings_of(self)  # a file with bad parameters would not load
         warn_if_nameless(self.encoder)
+        record = replace(record, reading=record.reading | model_file.check_reading(reading or {}))
         model_file.save(path, record, self.get_params(deep=False))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -692,14 +707,16 @@ def load(path: StrPath) -> HierarchicalLDA:
     """
     record, parameters = model_file.load(path)
     with model_file.naming_the_file(path):
-        if unknown := sorted(set(parameters) - set(HierarchicalLDA().get_params())):
-            raise ValueError(f"it has unknown parameters: {', '.join(unknown)}")
-        if parameters.get("vectorizer") is model_file.OWN_VECTORIZER:
-            parameters["vectorizer"] = clone(record.columns.vectorizer)
-        model = HierarchicalLDA(**parameters)
-        settings_of(model)
-        adopt(model, record)
-    return model
+        return from_stored(record, parameters)
+
+
+def from_stored(record: Record, parameters: Mapping[str, Any]) -> HierarchicalLDA:
+    if unknown := sorted(set(parameters) - set(HierarchicalLDA().get_params())):
+        raise ValueError(f"it has unknown parameters: {', '.join(unknown)}")
+    model = HierarchicalLDA(**parameters)
+    if model.vectorizer is model_file.OWN_VECTORIZER:
+        model.vectorizer = clone(record.columns.vectorizer)
+    return adopt(model.check_params(), record)
 
 
 def settings_of(model: HierarchicalLDA) -> Settings:

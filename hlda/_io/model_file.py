@@ -19,7 +19,7 @@ from hlda._core.settings import MAX_TERMS
 from hlda._input.encoders import name_of
 from hlda._input.outline import plain_outline
 from hlda._io import archive, stored_tree
-from hlda._io.migration import migrated
+from hlda._io.legacy import migrated
 from hlda._model.record import Chain, Description, Record
 from hlda._utils.arguments import check_integer, is_integer
 from hlda._utils.files import StrPath
@@ -88,7 +88,7 @@ def to_parts(record: Record) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
 
 def from_parts(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> Record:
     """The checked record, from the parts of any format version."""
-    header = migrated(header)
+    header, arrays = migrated(dict(header), dict(arrays))
     n_terms = check_integer(header.get("n_terms"), "n_terms", 1, MAX_TERMS)
     fitted = stored_tree.from_arrays(arrays, n_terms)
     history = stored_tree.take(arrays, "history", np.float64, None, 3)
@@ -102,7 +102,7 @@ def from_parts(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> R
         history,
         _read_chain(header, arrays),
         _read_descriptions(header, len(fitted.parent)),
-        _read_reading(header),
+        check_reading(_field(header, "reading", dict)),
         _read_new_ids(arrays, len(fitted.parent)),
     )
 
@@ -211,11 +211,10 @@ def _read_descriptions(header: Mapping[str, Any], n_topics: int) -> dict[int, De
     return {int(topic): Description(words[0], tuple(words[1:])) for topic, words in stored.items()}
 
 
-def _read_reading(header: Mapping[str, Any]) -> dict[str, Any]:
-    reading = _field(header, "reading", dict)
+def check_reading(reading: Mapping[str, Any]) -> dict[str, Any]:
     if not all(isinstance(value, str | int) or _is_strings(value) for value in reading.values()):
-        raise ValueError("its reading options are not strings, integers or lists of strings")
-    return reading
+        raise ValueError("the reading options are not strings, integers or lists of strings")
+    return dict(reading)
 
 
 def _is_strings(value: Any) -> bool:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import Any
 
-from hlda._core.columns import Columns, Ids
-from hlda._io.migration import reading_of_release_1
+from hlda._core.columns import Ids
+from hlda._io.legacy import parts_of_release_1
 from hlda._io.model_file import from_parts, to_parts
 from hlda._model.record import Record
 
@@ -27,11 +27,10 @@ def pack(state: dict[str, Any]) -> dict[str, Any]:
 
 def unpack(state: dict[str, Any]) -> tuple[dict[str, Any], Record | None]:
     """The estimator's own attributes, and its record if it was fitted."""
-    if "_record" in state:
-        return _own(state), _from_release_1(vars(state["_record"]))
-    if "_parts" not in state:
+    parts = parts_of_release_1(state["_record"]) if "_record" in state else state.get("_parts")
+    if parts is None:
         return state, None
-    header, arrays, vectorizer, ids = state["_parts"]
+    header, arrays, vectorizer, ids = parts
     record = from_parts(header, arrays)
     columns = replace(record.columns, tokeniser=vectorizer)
     return _own(state), replace(record, columns=columns, ids=ids and Ids(*ids))
@@ -40,10 +39,3 @@ def unpack(state: dict[str, Any]) -> tuple[dict[str, Any], Record | None]:
 def _own(state: dict[str, Any]) -> dict[str, Any]:
     derived = ["_parts", *_DERIVED.split()]
     return {name: value for name, value in state.items() if name not in derived}
-
-
-def _from_release_1(fields: dict[str, Any]) -> Record:
-    columns = dict(vars(fields["columns"]))
-    reading = reading_of_release_1(list(columns.pop("table_text")), columns.pop("table_id"))
-    columns["tokeniser"] = columns.pop("vectorizer")
-    return replace(Record(**fields), columns=Columns(**columns), reading=reading)

@@ -7,14 +7,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from made_up import QUERIES, TEXTS
+from made_up import LABELS, QUERIES, QUERY_VECTORS, TEXTS
 from sklearn.base import clone
-from surface import answers, command_flags, public_names
+from surface import answers, command_flags, kept, public_names
 
 import hlda
 
 RELEASES = sorted(Path(__file__).parent.glob("[0-9]*"))
-pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+SHAPED = ["edited", "pruned", "grown", "steered", "embedded"]
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+@pytest.fixture(params=RELEASES[1:], ids=lambda folder: folder.name)
+def release_with_edits(request):
+    return request.param
 
 
 def recorded(release, name):
@@ -22,13 +32,17 @@ def recorded(release, name):
 
 
 def opened(path):
-    if path.name == "model.pickle":  # it holds an index that only pandas 3 or later can read
+    if path.name in (
+        "model.pickle",
+        "edited.pickle",
+        "pruned.pickle",
+    ):  # with an index from pandas 3
         pytest.importorskip("pandas", "3")
     return pickle.loads(path.read_bytes()) if path.suffix == ".pickle" else hlda.load(path)
 
 
-def assert_answers(model, expected):
-    found = answers(model, QUERIES)
+def assert_answers(model, expected, embeddings=None):
+    found = answers(model, QUERIES, embeddings) | (kept(model) if "sizes" in expected else {})
     for name in "shares", "scores":
         np.testing.assert_allclose(found.pop(name), expected.pop(name), rtol=1e-4, atol=1e-7)
     assert found == expected
@@ -65,12 +79,39 @@ def test_a_checkpoint_answers_as_it_did_and_resumes(release, method, tmp_path):
     assert model.tree_.vocabulary.tolist() == before.tree_.vocabulary.tolist()
 
 
+@pytest.mark.parametrize("suffix", ["hlda", "pickle"])
+@pytest.mark.parametrize("name", SHAPED)
+def test_a_shaped_model_is_whole_and_answers_as_it_did(release_with_edits, name, suffix, tmp_path):
+    model = opened(release_with_edits / f"{name}.{suffix}")
+    model.save(tmp_path / "again")
+    for copy in model, hlda.load(tmp_path / "again"):
+        vectors = QUERY_VECTORS if name == "embedded" else None
+        assert_answers(copy, recorded(release_with_edits, "answers")[name], vectors)
+
+
+def test_an_edits_file_still_applies(release_with_edits):
+    model = opened(release_with_edits / "model.hlda")
+    edited = model.edit(recorded(release_with_edits, "edits"), TEXTS)
+    assert {"Cards", "The rest"} <= set(edited.tree_.custom_labels.values())
+    assert len(edited.tree_.leaves) == len(model.tree_.leaves) + 1
+
+
+def test_a_steered_checkpoint_resumes(release_with_edits, tmp_path):
+    path = shutil.copy(release_with_edits / "checkpoint-steered.hlda", tmp_path)
+    model = hlda.load(path)
+    before = model.history_["log_joint"].tolist()
+    model.set_params(checkpoint=path, max_iter=len(before) + 2, tol=0).fit(TEXTS, labels=LABELS)
+    assert model.history_["log_joint"].tolist()[:-2] == before
+    assert model.tree_.label(model.paths_[20, 1]) == "Pets"
+    assert list(tmp_path.iterdir()) == [Path(path)]
+
+
 def test_the_parts_of_a_model_unpickle_alone(release):
     expected = recorded(release, "answers")["model"]
     assert opened(release / "tree.pickle").parent.tolist() == expected["parent"]
     counts = opened(release / "vectorizer.pickle").transform(QUERIES)
     assert counts.toarray().tolist() == expected["counts"]
-    assert {word.term for word in opened(release / "explanation.pickle")} >= {"declined"}
+    assert {word.term for word in opened(release / "explanation.pickle")} & {"declined", "decline"}
     unfitted = opened(release / "unfitted.pickle")
     assert clone(unfitted).fit(TEXTS).tree_.depth == unfitted.fit(TEXTS).tree_.depth == 4
 

@@ -18,3 +18,6 @@ QUERIES = [
     "<b>C++</b> builds in new_york on 5G, says ann@example.com",
     "",
 ]
+LABELS = ["Pets" if row in (20, 21) else None for row in range(len(TEXTS))]
+VECTORS = [[(row // 19 == k) + (row * (k + 2) % 7) / 50 for k in range(4)] for row in range(57)]
+QUERY_VECTORS = [VECTORS[0], VECTORS[19], VECTORS[38], [0, 0, 0, 0]]

@@ -9,19 +9,30 @@ import re
 import hlda
 from hlda.cli import main
 
-MODULES = "datasets distributed interop metrics plot processes readers report simulate text"
+MODULES = """datasets distributed interop metrics passages plot processes readers report simulate
+    streaming text trends"""
 
 
-def answers(model, queries):
+def answers(model, queries, embeddings=None):
     tree = model.tree_
     return {
         "terms": tree.vocabulary.tolist(),
         "counts": model.vectorizer_.transform(queries).toarray().tolist(),
         "parent": tree.parent.tolist(),
         "custom_labels": sorted(map(list, tree.custom_labels.items())),
-        "paths": model.predict_path(queries).tolist(),
-        "shares": model.transform(queries).tolist(),
+        "paths": model.predict_path(queries, embeddings=embeddings).tolist(),
+        "shares": model.transform(queries, embeddings=embeddings).tolist(),
         "scores": model.score_samples(queries).tolist(),
+    }
+
+
+def kept(model):
+    """What a model holds of its training documents and its names."""
+    tree = model.tree_
+    return {
+        "training_paths": model.paths_.tolist(),
+        "sizes": tree.n_documents.tolist(),
+        "labels": [tree.label(topic) for topic in range(len(tree))],
     }
 
 
