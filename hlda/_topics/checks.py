@@ -40,11 +40,11 @@ def counts(values: Any, n_topics: int) -> sparse.csr_array:
     return matrix
 
 
-def sizes(values: ArrayLike, n_topics: int) -> np.ndarray:
-    n_documents = _integers("n_documents", values)
-    if n_documents.shape != (n_topics,) or (n_documents < 0).any():
-        raise ValueError(f"n_documents must hold {n_topics} counts, none of them negative.")
-    return frozen(n_documents.astype(np.int64))
+def sizes(name: str, values: ArrayLike, length: int) -> np.ndarray:
+    array = _integers(name, values)
+    if array.shape != (length,) or (array < 0).any():
+        raise ValueError(f"{name} must hold {length} counts, none of them negative.")
+    return frozen(array.astype(np.int64))
 
 
 def eta(values: ArrayLike, depth: int) -> np.ndarray:

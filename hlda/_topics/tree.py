@@ -61,6 +61,8 @@ class TopicTree:
         Rows with nothing to read. They are in no topic's count, not even the root's.
     descriptions : mapping of int to str, optional
         A sentence about a topic.
+    document_frequency : array of shape (terms,), optional
+        The documents that hold each term. A page without documents leaves out the rare ones.
 
     Attributes
     ----------
@@ -98,6 +100,7 @@ class TopicTree:
         forms: Mapping[str, str] | None = None,
         n_empty: int = 0,
         descriptions: Mapping[int, str] | None = None,
+        document_frequency: ArrayLike | None = None,
     ) -> None:
         self.parent = checks.parents(parent)
         self.n_topics = len(self.parent)
@@ -106,11 +109,16 @@ class TopicTree:
         self.leaves = frozen(np.setdiff1d(np.arange(self.n_topics), self.parent))
         self.counts = checks.counts(counts, self.n_topics)
         self.n_words = frozen(self.counts.sum(axis=1))
-        self.n_documents = checks.sizes(n_documents, self.n_topics)
+        self.n_documents = checks.sizes("n_documents", n_documents, self.n_topics)
         self.eta = checks.eta(eta, self.depth)
         self.vocabulary = checks.vocabulary(vocabulary, self.counts.shape[1])
         self.paths = checks.paths(paths, self.parent, self.depth)
         self.n_empty = check_count("n_empty", n_empty, minimum=0)
+        self._document_frequency = (
+            None
+            if document_frequency is None
+            else checks.sizes("document_frequency", document_frequency, self.counts.shape[1])
+        )
         self._forms = dict(forms or {})
         self._descriptions = self._checked_texts("description", descriptions or {})
         self._automatic_labels = self._checked_texts("label", automatic_labels or {})
@@ -315,6 +323,7 @@ class TopicTree:
             forms=self._forms,
             n_empty=self.n_empty,
             descriptions=self._descriptions,
+            document_frequency=self._document_frequency,
         )
 
     def _checked(self, topic: int) -> int:
