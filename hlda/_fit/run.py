@@ -20,8 +20,8 @@ from hlda._input.parameters import check_parameters, draw_seed, warn_of_unused
 from hlda._model.labelling import described
 from hlda._model.naming import follow_labels
 from hlda._model.record import Chain, Record
-from hlda._training import steered
 from hlda._training.growth import Growth
+from hlda._training.trainer import resume, start
 from hlda._utils.arguments import is_integer
 from hlda.text._tokenising import has_settings_of
 
@@ -123,15 +123,15 @@ def _train(
     counts, vectors, loop = documents.counts, documents.vectors, Loop(parameters)
     guidance = steering.guidance(counts, documents.columns)
     if origin is None or origin.chain is None:
-        trainer = steered.start(counts, settings, seed, vectors, guidance)
+        trainer = start(counts, settings, seed, vectors, guidance)
     else:
         seed = origin.chain.seed
-        trainer = steered.resume(counts, settings, origin.chain.state, vectors, guidance)
+        trainer = resume(counts, settings, origin.chain.state, vectors, guidance)
         loop.continue_from(origin.history, len(warm.history) if warm else 0)
 
     def so_far() -> Record:
-        chain = Chain(seed, identity.settings, identity.digest, trainer.state().to_arrays())
-        fitted, labels = steered.named_result(trainer)
+        chain = Chain(seed, identity.settings, identity.digest, trainer.state())
+        fitted, labels = trainer.result()
         for named in reversed(earlier):
             labels |= follow_labels(named, fitted)
         record = Record(fitted, documents.columns, labels, documents.ids, loop.history(), chain)

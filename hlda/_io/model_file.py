@@ -20,6 +20,7 @@ from hlda._input.encoders import name_of
 from hlda._input.outline import plain_outline
 from hlda._io import archive, stored_tree
 from hlda._io.legacy import migrated
+from hlda._io.legacy_state import migrated_state
 from hlda._model.record import Chain, Description, Record
 from hlda._utils.arguments import check_integer, is_integer
 from hlda._utils.files import StrPath
@@ -49,10 +50,7 @@ def load(path: StrPath) -> tuple[Record, dict[str, Any]]:
 
 
 def load_without_vectorizer(path: StrPath) -> Record:
-    """The checked record, for showing its tree."""
-    with naming_the_file(path):
-        header, arrays = archive.read(path)
-        return from_parts({**header, "tokeniser": None}, arrays)
+    return load(path)[0]
 
 
 def to_parts(record: Record) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -243,4 +241,6 @@ def _read_chain(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> 
         if str(name).startswith(_STATE)
     }
     seed = check_integer(chain.get("seed"), "seed", 0, 2**32 - 1)
-    return Chain(seed, _field(chain, "settings", dict), _field(chain, "digest", str), state)
+    return Chain(
+        seed, _field(chain, "settings", dict), _field(chain, "digest", str), migrated_state(state)
+    )

@@ -22,7 +22,7 @@ class Chain:
     seed: int
     settings: dict[str, Any]  # those that may not change, as JSON values
     digest: str  # of the counts
-    state: dict[str, np.ndarray]  # `Snapshot.to_arrays`, checked when the fit resumes
+    state: dict[str, np.ndarray]  # `Trainer.state`, checked when the fit resumes
 
 
 @dataclass(frozen=True)

@@ -32,11 +32,7 @@ def recorded(release, name):
 
 
 def opened(path):
-    if path.name in (
-        "model.pickle",
-        "edited.pickle",
-        "pruned.pickle",
-    ):  # with an index from pandas 3
+    if path.name in ("model.pickle", "edited.pickle", "pruned.pickle"):  # they hold an index
         pytest.importorskip("pandas", "3")
     return pickle.loads(path.read_bytes()) if path.suffix == ".pickle" else hlda.load(path)
 
