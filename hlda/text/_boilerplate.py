@@ -123,11 +123,11 @@ def _runs(stream: Stream, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray
 
 def _is_an_addition(stream: Stream, passage: tuple[int, ...], documents: set[int]) -> bool:
     """Whether the documents differ apart from the passage, and by more than names and numbers."""
-    own_words = [
+    others = [
         set(stream.tokens[stream.starts[row] : stream.starts[row + 1]].tolist()) - set(passage)
         for row in documents
     ]
-    words, uses = np.unique([word for own in own_words for word in own], return_counts=True)
+    words, uses = np.unique([word for rest in others for word in rest], return_counts=True)
     rarer = words[uses <= len(documents) / 2].tolist()
     varying = {word for word in rarer if str(stream.words[word]).isalpha()}
-    return bool(np.median([len(own & varying) for own in own_words]) >= _MIN_OTHER_WORDS)
+    return bool(np.median([len(rest & varying) for rest in others]) >= _MIN_OTHER_WORDS)

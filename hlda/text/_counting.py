@@ -2,70 +2,85 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import re
+from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from hlda._utils.threads import even_spans
 from hlda.text._lexicon import Lexicon
-from hlda.text._release_one import ReleaseOneLexicon
+from hlda.text._older_formats import read_stored
 from hlda.text._settings import is_word_list
-from hlda.text._stored import columns_of, lexicon_from_json, naming_the_settings, text_settings
-from hlda.text._stream import Document, Stream, numbered
+from hlda.text._stream import Document, Stream, distinct_documents
 
 _BLOCK_ENTRIES = 2_000_000
 
 
+class Counted(NamedTuple):
+    counts: sparse.csr_array  # (documents, terms)
+    # (documents,) uses of terms outside the vocabulary, but for those that are too common for it
+    n_unknown: np.ndarray
+
+
 @dataclass(frozen=True)
 class TermCounter:
-    lexicon: Lexicon | ReleaseOneLexicon
+    lexicon: Lexicon
     ngram_range: tuple[int, int]
     column_of: Mapping[str, int]
 
     def __call__(self, documents: Iterable[Document]) -> sparse.csr_array:
-        distinct, row_of = distinct_documents(as_list(documents))
-        return self.count(with_ngrams(self.lexicon.read(distinct), self.ngram_range), row_of)
+        return self.count(documents).counts
 
-    def count(self, terms: Stream, row_of: np.ndarray) -> sparse.csr_array:
+    def count(self, documents: Iterable[Document]) -> Counted:
+        distinct, row_of = distinct_documents(as_list(documents))
+        return self.tally(self.lexicon.read(distinct).with_ngrams(self.ngram_range), row_of)
+
+    def tally(self, terms: Stream, row_of: np.ndarray) -> Counted:
         """Counts with sorted rows. Row k is that of document `row_of[k]` of `terms`."""
-        counts = terms.counts(terms.look_up(self.column_of), len(self.column_of))
+        columns = terms.look_up(self.column_of)
+        counts = terms.counts(columns, len(self.column_of))
         # Transposing twice sorts each row in linear time. Ctrl-C is heard between the blocks.
         spans = even_spans(counts.indptr, 0, len(terms), 1 + counts.nnz // _BLOCK_ENTRIES)
         blocks = [counts[start:stop].tocsc().tocsr() for start, stop in spans]
         counts = sparse.vstack(blocks, format="csr") if blocks else counts
-        return counts if len(row_of) == len(terms) else counts[row_of]
+        n_unknown = count_unknown(terms, columns, self.lexicon.common)
+        return Counted(counts if len(row_of) == len(terms) else counts[row_of], n_unknown[row_of])
 
 
-def counter_from_json(
-    stored: Any, vocabulary: Sequence[str] | np.ndarray
-) -> Callable[[list[Document]], sparse.csr_array]:
-    """What a stored default vectorizer's `transform` does. Its "kind" must be "text"."""
+def count_unknown(terms: Stream, columns: np.ndarray, common: Set[str]) -> np.ndarray:
+    """Each document's uses of the terms whose column is -1, and that are not `common`."""
+    unknown = np.full(len(columns), -1, np.int32)
+    for k in np.flatnonzero(columns < 0).tolist():
+        if (term := terms.words[k]) is not None and term not in common:
+            unknown[k] = 0
+    return terms.counts(unknown, 1).toarray()[:, 0]
+
+
+def counter_from_json(stored: Any, vocabulary: Iterable[str]) -> TermCounter:
+    """What a stored default vectorizer counts with. Its "kind" must be "text"."""
     with naming_the_settings():
-        settings = text_settings(stored)
-        lexicon = lexicon_from_json(stored, settings)
+        settings, lexicon = read_stored(stored)
         return TermCounter(lexicon, settings["ngram_range"], columns_of(vocabulary))
 
 
-def with_ngrams(words: Stream, ngram_range: tuple[int, int]) -> Stream:
-    if ngram_range[1] == 1:
-        return words
-    return Stream.of(ngrams(row, ngram_range) for row in words.rows())
+@contextmanager
+def naming_the_settings() -> Iterator[None]:
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, OverflowError, re.error) as error:
+        raise ValueError(f"The stored tokeniser settings are not valid: {error}") from error
 
 
-def ngrams(words: list[str], ngram_range: tuple[int, int]) -> list[str]:
-    low, high = ngram_range
-    return [
-        " ".join(words[start : start + n])
-        for n in range(low, high + 1)
-        for start in range(len(words) - n + 1)
-    ]
-
-
-def distinct_documents(documents: list[Document]) -> tuple[list[Document], np.ndarray]:
-    return numbered([item if isinstance(item, str) else tuple(item) for item in documents])
+def columns_of(vocabulary: Iterable[str]) -> dict[str, int]:
+    terms = [str(term) for term in vocabulary]
+    column_of = {term: column for column, term in enumerate(terms)}
+    if len(column_of) < len(terms):
+        raise ValueError("the vocabulary repeats a term")
+    return column_of
 
 
 def as_list(documents: Iterable[Document]) -> list[Document]:

@@ -36,11 +36,11 @@ class Learned:
     terms: Stream
     name_of_lemma: dict[str, str]
 
-    def lexicon_for(self, vocabulary: Sequence[str]) -> Lexicon:
-        """The lexicon with every form of the words of `vocabulary`, which is most used first."""
-        lexicon = self.lexicon
+    def lexicon_for(self, vocabulary: Sequence[str], common: Iterable[str]) -> Lexicon:
+        """The lexicon with every form of the words of these terms, given most used first."""
+        lexicon = replace(self.lexicon, common=self.lexicon.common.union(common))
         kept = [lexicon.forms.get(word, word) for words in lexicon.kept.values() for word in words]
-        words = dict.fromkeys(chain(kept, *map(str.split, vocabulary)))
+        words = dict.fromkeys(chain(kept, *map(str.split, [*vocabulary, *sorted(lexicon.common)])))
         rank = {word: k for k, word in enumerate(words)}
         forms = {form: name for form, name in lexicon.forms.items() if name in rank}
         name_of = {lemma: name for lemma, name in self.name_of_lemma.items() if name in rank}
@@ -95,7 +95,7 @@ def learn(
     name_of_lemma: dict[str, str] = {}
     if texts and settings["lemmas"]:
         lexicon, name_of_lemma = _with_forms(
-            lexicon, words, usual_spellings, language_of, sorted(known), _own_stop_words(settings)
+            lexicon, words, usual_spellings, language_of, sorted(known), _given_stop_words(settings)
         )
     terms = lexicon.terms(words) if len(texts) == len(documents) else lexicon.read(documents)
     return Learned(lexicon, terms, name_of_lemma)
@@ -139,10 +139,10 @@ def _kept(keep_words: Iterable[str], lexicon: Lexicon, is_text: bool) -> dict[st
     return kept
 
 
-def _own_stop_words(settings: Mapping[str, Any]) -> list[str]:
+def _given_stop_words(settings: Mapping[str, Any]) -> list[str]:
     listed = settings["stop_words"]
-    own = [*(() if isinstance(listed, str | None) else listed), *settings["extra_stop_words"]]
-    return [word.replace("\n", " ") for word in own]
+    given = [*(() if isinstance(listed, str | None) else listed), *settings["extra_stop_words"]]
+    return [word.replace("\n", " ") for word in given]
 
 
 def _stop_words(
@@ -166,8 +166,8 @@ def _stop_words(
             ]
             listed -= set(compress(words.words, is_elsewhere)) - lists[0] - function_words("en")
     listed -= _acronyms(listed, words, spellings)
-    own = _own_stop_words(settings)
-    return frozenset([*listed, *lexicon.fold(own), *(own if not lexicon.lowercase else ())])
+    given = _given_stop_words(settings)
+    return frozenset([*listed, *lexicon.fold(given), *(given if not lexicon.lowercase else ())])
 
 
 def _acronyms(listed: set[str], words: Stream, spellings: Sequence[str]) -> set[str]:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from hlda._utils.spelling import fold
 from hlda.text._boilerplate import without_passages
+from hlda.text._languages import NAME_OF
+from hlda.text._settings import is_word_list
 from hlda.text._splitting import split
 from hlda.text._stream import Document, Stream
 
@@ -30,6 +32,51 @@ class Lexicon:
     forms: dict[str, str] = field(default_factory=dict)  # each other form, and its usual one
     kept: dict[str, list[str]] = field(default_factory=dict)  # each of keep_words, and its words
     boilerplate: tuple[str, ...] = ()  # folded words, with a space between them
+    common: frozenset[str] = frozenset()  # the terms that were above max_df
+
+    def to_json(self) -> dict[str, Any]:
+        """Its words themselves, so that no later word list or dictionary alters it."""
+        forms: dict[str, list[str]] = {}
+        for form, name in sorted(self.forms.items()):
+            forms.setdefault(name, []).append(form)
+        lexicon = {
+            "languages": list(self.languages),
+            "unspaced": list(self.unspaced),
+            "boilerplate": list(self.boilerplate),
+            "forms": forms,
+            "kept": self.kept,
+            "common": sorted(self.common),
+        }
+        return {
+            "language": self.language,
+            "stop_words": sorted(self.stop_words),
+            "lexicon": lexicon,
+        }
+
+    @classmethod
+    def from_json(cls, stored: Any, settings: Mapping[str, Any]) -> Self:
+        lexicon = stored["lexicon"]
+        groups, kept = dict(lexicon["forms"]), dict(lexicon["kept"])
+        lists = [stored["stop_words"], lexicon["boilerplate"], lexicon["common"]]
+        if not all(map(is_word_list, [*lists, *groups.values(), *kept.values()])):
+            raise ValueError("the stored words are not lists of words")
+        if not all(kept.values()):
+            raise ValueError("a kept phrase has no words")
+        is_known = stored["language"] in ("chinese", "spaced", "tokens")
+        if not (is_known and NAME_OF.keys() >= {*lexicon["languages"], *lexicon["unspaced"]}):
+            raise ValueError("unknown language")
+        return cls(
+            lowercase=settings["lowercase"],
+            min_length=settings["min_length"],
+            splits_strings=stored["language"] != "tokens",
+            languages=tuple(lexicon["languages"]),
+            unspaced=tuple(lexicon["unspaced"]),
+            stop_words=frozenset(stored["stop_words"]),
+            forms={form: name for name, group in groups.items() for form in group},
+            kept=kept,
+            boilerplate=tuple(lexicon["boilerplate"]),
+            common=frozenset(lexicon["common"]),
+        )
 
     @property
     def language(self) -> str:

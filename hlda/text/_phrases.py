@@ -31,9 +31,7 @@ def lexicon_of(vectorizer: Any) -> Lexicon:
     lexicon = getattr(vectorizer, "_lexicon", None)
     if isinstance(lexicon, Lexicon):
         return lexicon
-    unspaced = ("zh",) if getattr(vectorizer, "language_", None) == "chinese" else ()
-    lowercase = bool(getattr(vectorizer, "lowercase", True))
-    return Lexicon(lowercase, languages=("en", *unspaced), unspaced=unspaced)
+    return Lexicon(bool(getattr(vectorizer, "lowercase", True)), languages=("en",))
 
 
 def label_terms(vectorizer: Any, vocabulary: list[str]) -> dict[str, int]:

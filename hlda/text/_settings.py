@@ -11,8 +11,6 @@ import numpy as np
 from hlda.text._languages import NAME_OF, code_of, named_languages
 
 MAX_NGRAM = 10
-# Release 1 had neither setting.
-ADDED_SETTINGS = {"keep_words": (), "lemmas": True}
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:

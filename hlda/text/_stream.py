@@ -61,6 +61,11 @@ class Stream:
         positions = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], lengths)
         return Stream(self.words, self.tokens[positions], starts)
 
+    def with_ngrams(self, ngram_range: tuple[int, int]) -> Stream:
+        if ngram_range[1] == 1:
+            return self
+        return Stream.of(ngrams(row, ngram_range) for row in self.rows())
+
     def documents_of(self, positions: np.ndarray) -> np.ndarray:
         return np.searchsorted(self.starts, positions, side="right") - 1
 
@@ -89,3 +94,16 @@ def numbered(items: Sequence[Item]) -> tuple[list[Item], np.ndarray]:
     firsts = np.fromiter(map(first_use.setdefault, items, count()), np.int64, len(items))
     numbers = np.cumsum(firsts == np.arange(len(items)), dtype=np.int32) - 1
     return list(first_use), numbers[firsts]
+
+
+def ngrams(words: list[str], ngram_range: tuple[int, int]) -> list[str]:
+    low, high = ngram_range
+    return [
+        " ".join(words[start : start + n])
+        for n in range(low, high + 1)
+        for start in range(len(words) - n + 1)
+    ]
+
+
+def distinct_documents(documents: list[Document]) -> tuple[list[Document], np.ndarray]:
+    return numbered([item if isinstance(item, str) else tuple(item) for item in documents])

@@ -3,36 +3,34 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from hlda.text._feeding import (
-    WHOLE_TOKENS,
-    UnspacedTextError,
-    counts_of,
-    fit_counts,
-    splits_words_itself,
-)
+from hlda.text._counting import Counted, columns_of, count_unknown, naming_the_settings
+from hlda.text._older_formats import read_stored
+from hlda.text._segmenting import unspaced_languages
 from hlda.text._settings import is_ngram_range, is_word_list
-from hlda.text._stored import (
-    columns_of,
-    lexicon_from_json,
-    lexicon_to_json,
-    naming_the_settings,
-    text_settings,
-)
-from hlda.text._stream import Document
-from hlda.text._vectorizer import (
-    TextVectorizer,
-)
+from hlda.text._stream import Document, Stream, ngrams
+from hlda.text._vectorizer import TextVectorizer
+from hlda.text._vocabulary import all_counts, too_common
 
+# Set on a CountVectorizer that was fitted on token lists. Without it, tokens are joined and split
+# again, which finds the terms of one that was fitted on strings.
+_WHOLE_TOKENS = "keeps_tokens_whole_"
+_COMMON_TERMS = "common_terms_"  # set on a CountVectorizer: the terms that were above max_df
+_UNUSED_BESIDE_ANALYZER = ("ngram_range", "stop_words", "token_pattern")
 # The CountVectorizer settings that a file may hold, with their types. `input` is left out, so
 # that no model file can make `transform` open files.
 _COUNT_SETTINGS: dict[str, Any] = {
@@ -51,7 +49,25 @@ _COUNT_SETTINGS: dict[str, Any] = {
 }
 
 
+class _UnspacedTextError(ValueError):
+    """The vectorizer would take whole sentences for words."""
+
+
 def fit_vectorizer(vectorizer: Any, documents: Iterable[Document]) -> tuple[Any, sparse.csr_array]:
+    fitted, counted = fit_terms(vectorizer, documents)
+    return fitted, counted.counts
+
+
+def apply_vectorizer(fitted: Any, documents: Iterable[Document]) -> sparse.csr_array:
+    return count_terms(fitted, documents).counts
+
+
+def extend_vectorizer(fitted: Any, documents: Iterable[Document]) -> tuple[Any, sparse.csr_array]:
+    extended, counted = extend_terms(fitted, documents)
+    return extended, counted.counts
+
+
+def fit_terms(vectorizer: Any, documents: Iterable[Document]) -> tuple[Any, Counted]:
     """Fit a copy of `vectorizer`, or the default one for None. Return it and the counts."""
     documents = list(documents)
     if vectorizer is None:
@@ -63,19 +79,26 @@ def fit_vectorizer(vectorizer: Any, documents: Iterable[Document]) -> tuple[Any,
         )
     if isinstance(vectorizer, FrozenEstimator):
         check_is_fitted(vectorizer.estimator)
-        return vectorizer, apply_vectorizer(vectorizer, documents)
+        return vectorizer, count_terms(vectorizer, documents)
     fitted = clone(vectorizer, safe=False)
-    if splits_words_itself(fitted) and all(map(is_word_list, documents)):
-        setattr(fitted, WHOLE_TOKENS, True)
-    return fitted, fit_counts(fitted, documents)
+    if type(fitted) is TextVectorizer:
+        return fitted, fitted._fit_count(documents)
+    if _splits_words_itself(fitted) and all(map(is_word_list, documents)):
+        setattr(fitted, _WHOLE_TOKENS, True)
+    return fitted, _count_with_other(fitted, documents, fit=True)
 
 
-def apply_vectorizer(fitted: Any, documents: Iterable[Document]) -> sparse.csr_array:
-    """Return counts, shape (documents, terms)."""
-    return counts_of(_thawed(fitted), list(documents))
+def count_terms(fitted: Any, documents: Iterable[Document]) -> Counted:
+    """Only our vectorizer and a CountVectorizer tell of unknown terms. Others give zeros."""
+    fitted = fitted.estimator if isinstance(fitted, FrozenEstimator) else fitted
+    if type(fitted) is TextVectorizer:
+        return fitted._counter().count(documents)
+    # Counting changes a CountVectorizer for a while, which another thread must not see.
+    reader = copy.copy(fitted) if isinstance(fitted, CountVectorizer) else fitted
+    return _count_with_other(reader, list(documents), fit=False)
 
 
-def extend_vectorizer(fitted: Any, documents: Iterable[Document]) -> tuple[Any, sparse.csr_array]:
+def extend_terms(fitted: Any, documents: Iterable[Document]) -> tuple[Any, Counted]:
     """Return a copy of `fitted` with the batch's new terms appended, and the batch's counts.
 
     The frequency limits apply to the batch alone. A vectorizer that is frozen, or is neither ours
@@ -83,19 +106,21 @@ def extend_vectorizer(fitted: Any, documents: Iterable[Document]) -> tuple[Any, 
     """
     documents = list(documents)
     if isinstance(fitted, TextVectorizer):
-        return fitted._extended(documents)
+        extended = copy.copy(fitted)
+        return extended, extended._extend_count(documents)
     if type(fitted) is not CountVectorizer or fitted.fixed_vocabulary_:
-        return fitted, apply_vectorizer(fitted, documents)
+        return fitted, count_terms(fitted, documents)
     extended, of_batch = copy.copy(fitted), copy.copy(fitted)
     try:
-        fit_counts(of_batch, documents)
-    except UnspacedTextError:
+        _count_with_other(of_batch, documents, fit=True)
+    except _UnspacedTextError:
         raise
     except ValueError:  # no term passes the limits; any other fault is raised again below
         of_batch = fitted
-    terms = _append_new(fitted, of_batch.get_feature_names_out())
+    terms = dict.fromkeys([*fitted.get_feature_names_out(), *of_batch.get_feature_names_out()])
     extended.vocabulary_ = {term: column for column, term in enumerate(terms)}
-    return extended, apply_vectorizer(extended, documents)
+    setattr(extended, _COMMON_TERMS, _common_terms(fitted) | _common_terms(of_batch))
+    return extended, count_terms(extended, documents)
 
 
 def has_settings_of(fitted: Any, vectorizer: Any, documents: list[Document]) -> bool:
@@ -120,7 +145,7 @@ def vectorizer_to_json(fitted: Any) -> dict[str, Any]:
         return {
             "kind": "text",
             "settings": {name: _plain(value) for name, value in fitted.get_params().items()},
-            **lexicon_to_json(fitted._lexicon),
+            **fitted._lexicon.to_json(),
         }
     if type(fitted) is not CountVectorizer:
         raise _cannot_store(f"it is a {type(fitted).__name__}")
@@ -136,7 +161,8 @@ def vectorizer_to_json(fitted: Any) -> dict[str, Any]:
         "kind": "count",
         "settings": {name: _plain(settings[name]) for name in _COUNT_SETTINGS},
         "fixed_vocabulary": fitted.vocabulary is not None,
-        "whole_tokens": hasattr(fitted, WHOLE_TOKENS),
+        "whole_tokens": hasattr(fitted, _WHOLE_TOKENS),
+        "common": sorted(_common_terms(fitted)),
     }
 
 
@@ -149,9 +175,9 @@ def vectorizer_from_json(stored: Any, vocabulary: Sequence[str] | np.ndarray) ->
 
 
 def _rebuild_text(stored: Any, terms: list[str]) -> TextVectorizer:
-    settings = text_settings(stored)
+    settings, lexicon = read_stored(stored)
     fitted = TextVectorizer(**settings)
-    fitted._adopt(lexicon_from_json(stored, settings), terms)
+    fitted._adopt(lexicon, terms)
     return fitted
 
 
@@ -166,12 +192,11 @@ def _rebuild_count(stored: Any, terms: list[str]) -> CountVectorizer:
     if not stored["fixed_vocabulary"]:
         fitted.vocabulary, fitted.fixed_vocabulary_ = None, False
     if stored.get("whole_tokens"):
-        setattr(fitted, WHOLE_TOKENS, True)
+        setattr(fitted, _WHOLE_TOKENS, True)
+    if not is_word_list(common := stored.get("common", [])):
+        raise ValueError("the common terms are not a list of words")
+    setattr(fitted, _COMMON_TERMS, frozenset(common))
     return fitted
-
-
-def _thawed(fitted: Any) -> Any:
-    return fitted.estimator if isinstance(fitted, FrozenEstimator) else fitted
 
 
 def _default_for(documents: list[Document]) -> TextVectorizer:
@@ -181,9 +206,107 @@ def _default_for(documents: list[Document]) -> TextVectorizer:
     return TextVectorizer(stop_words=None, min_df=1, max_features=None, lowercase=False)
 
 
-def _append_new(fitted: Any, found: np.ndarray) -> list[str]:
-    new = (term for term in found if term not in fitted.vocabulary_)
-    return [*fitted.get_feature_names_out(), *new]
+def _count_with_other(vectorizer: Any, documents: list[Document], *, fit: bool) -> Counted:
+    """Count with a vectorizer that is not ours. With `fit`, that very object is fitted first."""
+    if fit and _splits_words_itself(vectorizer):
+        _refuse_whole_sentences(vectorizer, documents)
+
+    def counts_of(prepared: list[Document]) -> sparse.csr_array:
+        if fit and hasattr(vectorizer, "fit_transform"):
+            return sparse.csr_array(vectorizer.fit_transform(prepared))
+        if fit:
+            vectorizer.fit(prepared)
+        return sparse.csr_array(vectorizer.transform(prepared))
+
+    with _reading(vectorizer, documents) as prepared:
+        if type(vectorizer) is not CountVectorizer:
+            return Counted(counts_of(prepared), np.zeros(len(documents), np.int32))
+        analyse = _RecordingAnalyzer(vectorizer)
+        vectorizer.build_analyzer = lambda: analyse
+        try:
+            counts = counts_of(prepared)
+        finally:
+            del vectorizer.build_analyzer
+    terms = analyse.terms()
+    if fit and not vectorizer.fixed_vocabulary_:
+        names, every = all_counts(terms)
+        common = too_common(np.bincount(every.indices), len(terms), vectorizer.max_df)
+        setattr(vectorizer, _COMMON_TERMS, frozenset(names[k] for k in common))
+    columns = terms.look_up(vectorizer.vocabulary_)
+    return Counted(counts, count_unknown(terms, columns, _common_terms(vectorizer)))
+
+
+class _RecordingAnalyzer:
+    """A CountVectorizer's analyzer that keeps each document's terms, known or not."""
+
+    def __init__(self, vectorizer: CountVectorizer) -> None:
+        self._analyse = vectorizer.build_analyzer()
+        self._number_of: dict[str, int] = defaultdict(count().__next__)
+        self._tokens, self._starts = array("i"), [0]
+
+    def __call__(self, document: Document) -> list[str]:
+        terms = list(self._analyse(document))
+        self._tokens.extend(map(self._number_of.__getitem__, terms))
+        self._starts.append(len(self._tokens))
+        return terms
+
+    def terms(self) -> Stream:
+        tokens, starts = np.asarray(self._tokens, np.int32), np.array(self._starts, np.int64)
+        return Stream(list(self._number_of), tokens, starts)
+
+
+def _common_terms(fitted: CountVectorizer) -> frozenset[str]:
+    return getattr(fitted, _COMMON_TERMS, frozenset())
+
+
+@contextmanager
+def _reading(vectorizer: Any, documents: list[Document]) -> Iterator[list[Document]]:
+    """Yield the documents in the form that `vectorizer` takes, with arrays as its output."""
+    with config_context(transform_output="default"):
+        if hasattr(vectorizer, _WHOLE_TOKENS) and all(map(is_word_list, documents)):
+            terms = _terms_of_tokens(vectorizer, documents)
+            defaults, given = CountVectorizer().get_params(), vectorizer.get_params()
+            plain = {name: defaults[name] for name in _UNUSED_BESIDE_ANALYZER}
+            vectorizer.set_params(analyzer=list, **plain)
+            try:
+                yield terms
+            finally:
+                vectorizer.set_params(**given)
+        elif _splits_strings_itself(vectorizer):
+            yield [" ".join(item) if is_word_list(item) else item for item in documents]
+        else:
+            yield documents
+
+
+def _terms_of_tokens(vectorizer: CountVectorizer, documents: list[Document]) -> list[Document]:
+    """All of the vectorizer's steps but the splitting."""
+    fold, stop_words = vectorizer.build_preprocessor(), vectorizer.get_stop_words() or ()
+    return [
+        ngrams(
+            [word for word in map(fold, tokens) if word not in stop_words], vectorizer.ngram_range
+        )
+        for tokens in documents
+    ]
+
+
+def _splits_strings_itself(vectorizer: Any) -> bool:
+    return isinstance(vectorizer, CountVectorizer) and not any(
+        map(callable, (vectorizer.analyzer, vectorizer.tokenizer, vectorizer.preprocessor))
+    )
+
+
+def _splits_words_itself(vectorizer: Any) -> bool:
+    return _splits_strings_itself(vectorizer) and vectorizer.analyzer == "word"
+
+
+def _refuse_whole_sentences(vectorizer: CountVectorizer, documents: list[Document]) -> None:
+    texts = (text for text in documents if isinstance(text, str))
+    if vectorizer.token_pattern == CountVectorizer().token_pattern and unspaced_languages(texts):
+        raise _UnspacedTextError(
+            "The text has no spaces between its words, so this vectorizer would count whole "
+            "sentences. Use hlda.text.make_vectorizer(), with the 'chinese' extra installed for "
+            "Chinese, or the 'unspaced' extra for other scripts."
+        )
 
 
 def _plain(value: Any) -> Any:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import Any, Self
 
 import numpy as np
@@ -12,15 +10,13 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from hlda.text._choosing import NoTermsError, choose_as_release_one, choose_terms
-from hlda.text._count_array import CountArray
-from hlda.text._counting import TermCounter, as_list, distinct_documents, with_ngrams
+from hlda.text._counting import Counted, TermCounter, as_list
 from hlda.text._languages import NAME_OF
-from hlda.text._learning import learn
 from hlda.text._lexicon import Lexicon
-from hlda.text._release_one import ReleaseOneLexicon
-from hlda.text._settings import ADDED_SETTINGS, check_settings
+from hlda.text._older_formats import upgrade_pickled
+from hlda.text._settings import check_settings
 from hlda.text._stream import Document
+from hlda.text._vocabulary import Vocabulary, extended_vocabulary, first_vocabulary
 
 
 class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[call-arg]
@@ -60,14 +56,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     def fit_transform(self, X: Iterable[Document], y: object = None) -> sparse.csr_array:
         """Learn the vocabulary and return counts, shape (documents, terms)."""
-        check_settings(settings := self.get_params())
-        distinct, row_of = distinct_documents(as_list(X))
-        learned = learn(distinct, settings)
-        terms = with_ngrams(learned.terms, self.ngram_range)
-        chosen = choose_terms(terms, np.bincount(row_of), settings)
-        vocabulary = list(dict.fromkeys([*chosen, *learned.lexicon.kept]))
-        self._adopt(learned.lexicon_for(vocabulary), sorted(vocabulary))
-        return CountArray(self._counter().count(terms, row_of))
+        return CountArray(self._fit_count(X).counts)
 
     def transform(self, X: Iterable[Document]) -> sparse.csr_array:
         """Return counts, shape (documents, terms). Unknown terms are left out."""
@@ -108,45 +97,54 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         """The repeated passages that are left out, without their case and punctuation."""
         return list(self._lexicon.boilerplate)
 
-    def _adopt(self, lexicon: Lexicon | ReleaseOneLexicon, terms: Iterable[str]) -> None:
+    def _adopt(self, lexicon: Lexicon, terms: Iterable[str]) -> None:
         self._lexicon = lexicon
         self.vocabulary_ = {str(term): column for column, term in enumerate(terms)}
 
     def _counter(self) -> TermCounter:
         return TermCounter(self._lexicon, self.ngram_range, self.vocabulary_)
 
-    def _extended(self, X: Iterable[Document]) -> tuple[Self, sparse.csr_array]:
-        """A copy with a column for each new term of the batch, and the batch's counts."""
-        documents, lexicon, settings = as_list(X), self._lexicon, self.get_params()
-        found: list[str] = []
-        if isinstance(lexicon, ReleaseOneLexicon):
-            lexicon, row_of = lexicon.extended(documents, self.language), np.arange(len(documents))
-            terms = with_ngrams(lexicon.read(documents), self.ngram_range)
-            found = choose_as_release_one(terms, settings)
-        else:
-            distinct, row_of = distinct_documents(documents)
-            learned = learn(distinct, settings, lexicon, self.vocabulary_)
-            terms = with_ngrams(learned.terms, self.ngram_range)
-            with suppress(NoTermsError):
-                found = choose_terms(terms, np.bincount(row_of), settings)
-            lexicon = learned.lexicon_for([*self.vocabulary_, *found])
-        extended = copy.copy(self)
-        extended._adopt(lexicon, [*self.vocabulary_, *sorted({*found} - self.vocabulary_.keys())])
-        return extended, extended._counter().count(terms, row_of)
+    def _fit_count(self, X: Iterable[Document]) -> Counted:
+        check_settings(settings := self.get_params())
+        return self._learn(first_vocabulary(as_list(X), settings))
+
+    def _extend_count(self, X: Iterable[Document]) -> Counted:
+        """Add a column for each new term of the batch."""
+        known, settings = list(self.vocabulary_), self.get_params()
+        return self._learn(extended_vocabulary(self._lexicon, known, as_list(X), settings))
+
+    def _learn(self, found: Vocabulary) -> Counted:
+        self._adopt(found.lexicon, found.names)
+        return self._counter().tally(found.terms, found.row_of)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = {**ADDED_SETTINGS, **state}
-        if state.pop("_counter", None) is not None:  # fitted by release 1
-            state["_lexicon"] = ReleaseOneLexicon(
-                state["lowercase"],
-                state["min_length"],
-                state.pop("language_"),
-                state.pop("stop_words_"),
-            )
-        super().__setstate__(state)
+        super().__setstate__(upgrade_pickled(state))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string = True
         tags.input_tags.two_d_array = False
         return tags
+
+
+class CountArray(sparse.csr_array):
+    """A `csr_array` whose row and column sums also have `numpy.matrix`'s `getA1`.
+
+    pyLDAvis is written for `csr_matrix`, and calls it.
+    """
+
+    def sum(self, *arguments: Any, **options: Any) -> Any:
+        total = super().sum(*arguments, **options)
+        return total.view(_Sums) if np.ndim(total) else total
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Plain in a pickle, so that stored counts open without this package.
+        return sparse.csr_array, ((self.data, self.indices, self.indptr), self.shape)
+
+
+class _Sums(np.ndarray):
+    def getA1(self) -> np.ndarray:
+        return np.asarray(self)
+
+    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+        return np.asarray(array)[()]  # arithmetic gives plain arrays and scalars

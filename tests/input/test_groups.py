@@ -4,12 +4,19 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hlda._input.groups import as_groups
+from hlda import HierarchicalLDA
+
+MODEL = HierarchicalLDA(depth=2, random_state=0).fit(["cat"])
+
+
+def table_of(values, period="auto", day_first=None):
+    return MODEL.prevalence(["cat"] * len(values), values, period=period, day_first=day_first)
 
 
 def groups_of(values, *options):
-    groups = as_groups(values, *options)
-    return [groups.names[k] for k in groups.position]
+    """Each group's name, once for each of its rows."""
+    table = table_of(values, *options)
+    return table["group"].repeat(table["documents"]).tolist()
 
 
 @pytest.mark.parametrize(
@@ -44,7 +51,7 @@ def test_dates_as_people_type_them(value):
         (["2019", "2024"], ["2019", "2024"]),
         ([2019, 2024, None], [2019, 2024, "(missing)"]),
         (["1.2.10", "1.3.11"], ["1.2.10", "1.3.11"]),
-        (["May", "June", "Sat"], ["May", "June", "Sat"]),
+        (["May", "June", "Sat"], ["June", "May", "Sat"]),
         (["45376", "90210"], ["45376", "90210"]),
     ],
 )
@@ -53,22 +60,22 @@ def test_only_dates_are_binned_and_no_finer_than_they_are_given(values, expected
 
 
 @pytest.mark.parametrize(
-    ("n_days", "period"),
-    [(20, "day"), (150, "week"), (700, "month"), (2000, "quarter"), (5000, "year")],
+    ("n_days", "first"),
+    [(20, "2010-01-01"), (150, "2009-W53"), (700, "2010-01"), (2000, "2010-Q1"), (5000, "2010")],
 )
-def test_the_period_follows_the_span(n_days, period):
+def test_the_period_follows_the_span(n_days, first):
     days = (
         pd.date_range("2010-01-01", periods=n_days)
         .to_series()
         .sample(1000, replace=True, random_state=0)
     )
-    assert as_groups([*days, dt.date(2099, 1, 1)]).period == period
+    assert groups_of([*days, dt.date(2099, 1, 1)])[0] == first
 
 
 def test_the_order_of_day_and_month_is_never_guessed():
     for values in (["03/04/2024", "05/05/2024"], ["13/04/2024", "04/13/2024"]):
         with pytest.raises(ValueError, match=r"--day-first.*day_first"):
-            as_groups(values)
+            groups_of(values)
     assert groups_of(["03/04/2024"], "month", True) == ["2024-04"]
     assert groups_of(["03/04/2024"], "month", False) == ["2024-03"]
     assert groups_of(["03/04/2024", "13/04/2024"], "month") == ["2024-04", "2024-04"]
@@ -81,6 +88,6 @@ def test_a_value_that_is_no_date_is_counted_and_named():
 
 
 def test_groups_come_in_their_natural_or_given_order():
-    assert as_groups(["v10", " v9", "", "v9"]).names == ["v9", "v10", "(missing)"]
+    assert groups_of(["v10", " v9", "", "v9"]) == ["v9", "v9", "v10", "(missing)"]
     levels = pd.Categorical(["high", "low"], categories=["low", "mid", "high"])
-    assert as_groups(pd.Series(levels)).names == ["low", "high"]
+    assert groups_of(pd.Series(levels)) == ["low", "high"]

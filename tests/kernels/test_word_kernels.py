@@ -1,4 +1,4 @@
-"""The kernels that find words and lemmas, against plain twins."""
+"""The kernels that find words, against plain twins."""
 
 import re
 from collections import Counter
@@ -7,10 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from simplemma.strategies import DefaultDictionaryFactory
 
-from hlda._kernels.lemmas import pick
-from hlda.text._lemmas import _records, entries
 from hlda.text._splitting import split
 from hlda.text._stream import Stream
 
@@ -48,31 +45,3 @@ def test_tallies_are_those_of_a_counter(rows):
     stream = Stream.of(rows)
     counts = stream.counts(stream.look_up({"c": 0, "a": 1, "e": 2}), 3)
     assert counts.toarray().tolist() == [[Counter(row)[word] for word in "cae"] for row in rows]
-
-
-@pytest.mark.parametrize("code", ["en", "fa"])
-def test_dictionary_entries_are_those_of_simplemma(code):
-    whole = dict(DefaultDictionaryFactory(0).get_dictionary(code))
-    assert entries(code, whole) == whole
-    lemmas = set(list(whole.values())[::50])
-    found = entries(code, lemmas, by_lemma=True)
-    assert {pair for pair in whole.items() if pair[1] in lemmas} <= found.items() <= whole.items()
-    assert len(found) < len(whole) / 2
-
-
-def test_a_dictionary_that_is_stored_backwards_is_read():
-    assert _records("sw")[1] == -1
-    assert entries("sw", ["vitabu"])["vitabu"] == "kitabu"
-
-
-def test_a_damaged_dictionary_is_refused():
-    for records in (
-        b"\5\1a\0\0",
-        b"\0\7a",
-        b"\0\1a",
-        b"\0\1a\7\0",
-        b"\x80\x80\x80",
-        _records("en")[0][:-1],
-    ):
-        with pytest.raises(ValueError, match="dictionary"):
-            pick(records, b"a\n", False)

@@ -1,20 +1,12 @@
-import json
 import pickle
 import sys
 
-import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer, TfidfVectorizer
 
 from hlda.datasets import load_docstrings
 from hlda.text import make_vectorizer
-from hlda.text._tokenising import (
-    apply_vectorizer,
-    extend_vectorizer,
-    fit_vectorizer,
-    vectorizer_from_json,
-    vectorizer_to_json,
-)
 
 ENGLISH = ["The bank raised interest rates.", "Our team didn't win the match, said the bank."]
 CHINESE = ["我们的球队在昨天的比赛中战胜了对手。", "因为银行降低了利率，所以股票已经上涨。"]
@@ -24,16 +16,19 @@ def terms_of(documents, **settings):
     return make_vectorizer(**settings).fit(documents).get_feature_names_out().tolist()
 
 
-def reloaded(fitted):
-    stored = json.loads(json.dumps(vectorizer_to_json(fitted)))
-    return vectorizer_from_json(stored, fitted.get_feature_names_out())
+def counts_of(model, documents):
+    return model.vectorizer_.transform(documents).toarray().tolist()
 
 
-def test_two_documents_keep_every_content_word():
-    vectorizer, counts = fit_vectorizer(None, ENGLISH)
+def terms_in(model):
+    return model.vectorizer_.get_feature_names_out().tolist()
+
+
+def test_two_documents_keep_every_content_word(fit):
+    model = fit(ENGLISH)
     terms = ["bank", "interest", "match", "raised", "rates", "said", "team", "win"]
-    assert vectorizer.get_feature_names_out().tolist() == terms
-    assert counts.toarray().tolist() == [[1, 1, 0, 1, 1, 0, 0, 0], [1, 0, 1, 0, 0, 1, 1, 1]]
+    assert terms_in(model) == terms
+    assert counts_of(model, ENGLISH) == [[1, 1, 0, 1, 1, 0, 0, 0], [1, 0, 1, 0, 0, 1, 1, 1]]
 
 
 @pytest.mark.parametrize(
@@ -119,39 +114,40 @@ def test_only_unsegmented_chinese_needs_the_extra(monkeypatch):
     assert "beijing" in terms_of(["Beijing (北京市) is a very large city in the north of China"])
 
 
-def test_whole_sentences_are_never_taken_for_words():
+def test_whole_sentences_are_never_taken_for_words(fit):
     with pytest.raises(ValueError, match="'chinese' extra"):
-        fit_vectorizer(CountVectorizer(), CHINESE)
+        fit(CHINESE, CountVectorizer())
     assert "公園" in terms_of(["今日はとても天気が良いので公園に散歩に行きました。"])
 
 
-def test_token_lists_are_taken_as_they_are():
-    vectorizer, counts = fit_vectorizer(None, [["the", "New York", "the"], [], ["a"]])
-    assert vectorizer.get_feature_names_out().tolist() == ["New York", "a", "the"]
-    assert counts.toarray().tolist() == [[1, 0, 2], [0, 0, 0], [0, 1, 0]]
+def test_token_lists_are_taken_as_they_are(fit):
+    tokens = [["the", "New York", "the"], [], ["a"]]
+    model = fit(tokens)
+    assert terms_in(model) == ["New York", "a", "the"]
+    assert counts_of(model, tokens) == [[1, 0, 2], [0, 0, 0], [0, 1, 0]]
     with pytest.raises(ValueError, match="lists of tokens"):
-        apply_vectorizer(vectorizer, ["New York"])
+        model.transform(["New York"])
 
 
 @pytest.mark.parametrize("vectorizer", [None, CountVectorizer(stop_words="english")])
-@pytest.mark.parametrize("restore", [lambda fitted: fitted, reloaded])
-def test_extending_appends_terms_and_leaves_the_original(vectorizer, restore):
-    fitted = restore(fit_vectorizer(vectorizer, ["pear plum"])[0])
-    extended, counts = extend_vectorizer(fitted, ["apple plum plum"])
-    assert extended.get_feature_names_out().tolist() == ["pear", "plum", "apple"]
-    assert counts.toarray().tolist() == [[0, 2, 1]]
-    assert apply_vectorizer(fitted, ["apple plum"]).toarray().tolist() == [[0, 1]]
-    assert extend_vectorizer(extended, ["the"])[1].shape == (1, 3)
+@pytest.mark.parametrize("restore", [False, True])
+def test_extending_appends_terms_and_leaves_the_original(fit, reloaded, vectorizer, restore):
+    model = fit(["pear plum"], vectorizer)
+    model = reloaded(model) if restore else model
+    original = model.vectorizer_
+    assert terms_in(model.partial_fit(["apple plum plum"])) == ["pear", "plum", "apple"]
+    assert counts_of(model, ["apple plum plum"]) == [[0, 2, 1]]
+    assert original.transform(["apple plum"]).toarray().tolist() == [[0, 1]]
+    assert len(terms_in(model.partial_fit(["the"]))) == 3
 
 
-def test_a_fixed_vocabulary_stays_fixed():
-    fitted = reloaded(fit_vectorizer(CountVectorizer(vocabulary=["plum"]), ["pear plum"])[0])
-    assert extend_vectorizer(fitted, ["apple plum"])[1].toarray().tolist() == [[1]]
+def test_a_fixed_vocabulary_stays_fixed(fit, reloaded):
+    model = reloaded(fit(["pear plum"], CountVectorizer(vocabulary=["plum"])))
+    assert counts_of(model.partial_fit(["apple plum"]), ["apple plum"]) == [[1]]
 
 
-def test_a_chinese_batch_is_segmented_in_an_english_model():
-    extended, _ = extend_vectorizer(fit_vectorizer(None, ENGLISH)[0], CHINESE)
-    assert "银行" in extended.get_feature_names_out()
+def test_a_chinese_batch_is_segmented_in_an_english_model(fit):
+    assert "银行" in terms_in(fit(ENGLISH).partial_fit(CHINESE))
 
 
 @pytest.mark.parametrize(
@@ -162,35 +158,37 @@ def test_a_chinese_batch_is_segmented_in_an_english_model():
         (CountVectorizer(ngram_range=(1, 2), stop_words=["the"], lowercase=False), ENGLISH),
     ],
 )
-def test_a_stored_vectorizer_counts_alike(vectorizer, documents):
-    fitted, counts = fit_vectorizer(vectorizer, documents)
-    for copy in (reloaded(fitted), pickle.loads(pickle.dumps(fitted))):
-        np.testing.assert_array_equal(apply_vectorizer(copy, documents).toarray(), counts.toarray())
+def test_a_stored_vectorizer_counts_alike(fit, reloaded, vectorizer, documents):
+    counts = clone(vectorizer or make_vectorizer()).fit_transform(documents).toarray().tolist()
+    model = fit(documents, vectorizer)
+    for restored in reloaded(model), pickle.loads(pickle.dumps(model)):
+        assert counts_of(restored, documents) == counts
 
 
 @pytest.mark.parametrize("vectorizer", [CountVectorizer(tokenizer=str.split), TfidfVectorizer()])
-@pytest.mark.filterwarnings("ignore:The parameter 'token_pattern'")
-def test_code_cannot_be_stored(vectorizer):
+@pytest.mark.filterwarnings("ignore")
+def test_code_cannot_be_stored(fit, reloaded, vectorizer):
     with pytest.raises(ValueError, match="lists of tokens"):
-        vectorizer_to_json(fit_vectorizer(vectorizer, ENGLISH)[0])
+        reloaded(fit(ENGLISH, vectorizer))
 
 
-def test_a_vectorizer_must_name_its_terms():
+def test_a_vectorizer_must_name_its_terms(fit):
     with pytest.raises(ValueError, match="get_feature_names_out"):
-        fit_vectorizer(HashingVectorizer(), ENGLISH)
+        fit(ENGLISH, HashingVectorizer())
 
 
-@pytest.mark.parametrize("vectorizer", [None, CountVectorizer()])
-def test_malformed_stored_settings_are_refused(vectorizer):
-    stored = vectorizer_to_json(fit_vectorizer(vectorizer, ENGLISH)[0])
+@pytest.mark.parametrize("vectorizer", [make_vectorizer(), CountVectorizer()])
+def test_malformed_stored_settings_are_refused(fit, reloaded, vectorizer):
+    model, stored = fit(ENGLISH, vectorizer), {}
+    reloaded(model, lambda found: stored.update(found) or found)
     changes = [{name: {"a": 1}} for name in stored["settings"]]
     changes += [{"input": "filename"}, {"ngram_range": [1, 10**9]}]
-    for change in changes:
+    tokenisers = [{**stored, "settings": {**stored["settings"], **change}} for change in changes]
+    for broken in *tokenisers, {}, {**stored, "kind": "other"}:
         with pytest.raises(ValueError, match="not valid"):
-            vectorizer_from_json({**stored, "settings": {**stored["settings"], **change}}, ["a"])
-    for broken in (None, [], {}, {**stored, "kind": "other"}):
-        with pytest.raises(ValueError, match="not valid"):
-            vectorizer_from_json(broken, ["a"])
+            reloaded(model, lambda _, broken=broken: broken)
+    with pytest.raises(ValueError, match="tokeniser"):
+        reloaded(model, lambda _: [])
 
 
 def test_docstrings_are_prose_without_boilerplate():

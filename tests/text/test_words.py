@@ -1,6 +1,5 @@
 """What counts as a word, in which language, and which words are one term."""
 
-import json
 import pickle
 import subprocess
 import sys
@@ -8,14 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from hlda.text import _learning, make_vectorizer
-from hlda.text._counting import counter_from_json
-from hlda.text._tokenising import (
-    extend_vectorizer,
-    has_settings_of,
-    vectorizer_from_json,
-    vectorizer_to_json,
-)
+from hlda.text import make_vectorizer
 
 FOOTER = (
     " This message is confidential and is meant solely for the named reader. If it reached you in"
@@ -141,11 +133,10 @@ def test_forms_are_one_term_under_the_most_used():
     assert terms_of(texts, extra_stop_words=["card"]) == ["atm", "charged"]
 
 
-def test_a_later_batch_keeps_the_names_of_terms():
-    fitted = make_vectorizer().fit(["cards cards card"])
-    extended, counts = extend_vectorizer(fitted, ["card card card fees fee fee"])
+def test_a_later_batch_keeps_the_names_of_terms(fit):
+    extended = fit(["cards cards card"]).partial_fit(["card card card fees fee fee"]).vectorizer_
     assert [*extended.vocabulary_] == ["cards", "fee"]
-    assert counts.toarray().tolist() == extended.transform(["cards fees " * 3]).toarray().tolist()
+    assert extended.transform(["card cards fees fee fees"]).toarray().tolist() == [[2, 3]]
 
 
 def test_kept_words_and_phrases_pass_every_filter():
@@ -182,35 +173,31 @@ def test_copies_and_empty_rows_leave_the_vocabulary_as_it_is():
         assert terms_of(clean + extra) == NOUNS
 
 
-def test_a_stored_vectorizer_reads_alike_without_its_libraries(monkeypatch):
+def test_a_stored_vectorizer_reads_alike_without_its_libraries(fit, reloaded, monkeypatch):
     texts = [f"The cards were topped up. {text}{FOOTER}" for text in notes(30)]
-    fitted = make_vectorizer(keep_words=["top up"]).fit(texts)
+    model = fit(texts, make_vectorizer(keep_words=["top up"]))
     new = [*texts[:2], "an apple, the apples and a card", ""]
-    expected, terms = fitted.transform(new).toarray(), fitted.get_feature_names_out()
-    stored, pickled = json.loads(json.dumps(vectorizer_to_json(fitted))), pickle.dumps(fitted)
-    for name in "function_words", "lemmas_of", "forms_of":
-        monkeypatch.delattr(_learning, name)
-    copies = vectorizer_from_json(stored, terms), pickle.loads(pickled)
-    for count in counter_from_json(stored, terms), *(copy.transform for copy in copies):
-        np.testing.assert_array_equal(count(new).toarray(), expected)
+    counts, shares = model.vectorizer_.transform(new).toarray(), model.transform(new)
+    for library in "simplemma.strategies", "stopwordsiso":
+        monkeypatch.setitem(sys.modules, library, None)
+    for copy in reloaded(model), pickle.loads(pickle.dumps(model)):
+        np.testing.assert_array_equal(copy.transform(new), shares)
+        np.testing.assert_array_equal(copy.vectorizer_.transform(new).toarray(), counts)
 
 
-def test_a_vectorizer_of_release_one_reads_as_it_did():
+def test_a_vectorizer_of_release_one_reads_as_it_did(fit, reloaded):
     settings = make_vectorizer().get_params()
     del settings["keep_words"], settings["lemmas"]
-    settings["extra_stop_words"] = []
     stored = {"kind": "text", "settings": settings, "language": "spaced", "stop_words": ["top"]}
-    old = vectorizer_from_json(stored, ["card", "strong", "won", "york"])
+    old = reloaded(fit(["card strong won york"]), lambda _: stored)
     text = "<strong>cards card won't new_york top 401k"
-    assert old.transform([text]).toarray().tolist() == [[1, 1, 1, 1]]
-    assert [*extend_vectorizer(old, [text])[0].vocabulary_][4:] == ["cards", "new"]
-    assert has_settings_of(old, None, [text])
+    for copy in reloaded(old), pickle.loads(pickle.dumps(old)):
+        assert copy.vectorizer_.transform([text]).toarray().tolist() == [[1, 1, 1, 1]]
+    assert [*old.partial_fit([text]).vectorizer_.vocabulary_][4:] == ["cards", "new"]
 
 
 def test_counting_stored_terms_imports_no_scikit_learn():
-    code = (
-        "import sys, hlda.text._counting, hlda._input.documents; sys.exit('sklearn' in sys.modules)"
-    )
+    code = "import sys, hlda.text._counting; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

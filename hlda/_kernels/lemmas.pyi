@@ -1,3 +1,0 @@
-__test__: dict[str, str]
-
-def pick(records: bytes, wanted: bytes, by_lemma: bool) -> bytes: ...
