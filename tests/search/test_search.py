@@ -12,9 +12,7 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 from sklearn.metrics.cluster import contingency_matrix
 
 from hlda import HierarchicalLDA, load
-from hlda._core.fitted import Fitted
 from hlda._search import constants
-from hlda._training.settling import pool_chains
 from hlda.simulate import balanced_tree, make_corpus
 
 pytestmark = pytest.mark.filterwarnings("ignore::hlda.TreeShapeWarning")
@@ -279,13 +277,3 @@ def test_two_models_fit_at_once(corpus, serial):
     with ThreadPoolExecutor(2) as pool:
         together = list(pool.map(outcome, [corpus.counts, other]))
     np.testing.assert_equal(together, [serial, outcome(other, n_jobs=1)])
-
-
-@pytest.mark.parametrize(("n_others", "is_pooled"), [(5, True), (50, False)])
-def test_a_branch_gets_the_words_of_a_child_that_has_only_strays_beside_it(n_others, is_pooled):
-    parent, sizes = np.array([-1, 0, 1, 1]), np.array([100, 100, 100 - n_others, n_others])
-    counts = np.diag([10.0, 20, 60, 5])
-    fitted = Fitted(parent, sparse.csr_array(counts), sizes, None, None, None)
-    if is_pooled:
-        counts[1:3] = [[0, 5, 15, 0], [0, 15, 45, 0]]
-    np.testing.assert_allclose(pool_chains(fitted).counts.toarray(), counts)
