@@ -87,6 +87,16 @@ def paths(values: ArrayLike | None, parent: np.ndarray, depth: int) -> np.ndarra
     return frozen(rows.astype(np.int32))
 
 
+def padding(values: ArrayLike | None, parent: np.ndarray, named: list[int]) -> np.ndarray:
+    is_only_child = np.append(False, np.bincount(parent[1:])[parent[1:]] == 1)
+    if values is None:
+        return frozen(is_only_child & (parent > 0) & ~np.isin(np.arange(len(parent)), named))
+    mask = np.array(values)
+    if mask.dtype != bool or mask.shape != parent.shape or (mask & ~is_only_child).any():
+        raise ValueError(f"padding must hold {len(parent)} booleans, true only for only children.")
+    return frozen(mask)
+
+
 def _integers(name: str, values: ArrayLike) -> np.ndarray:
     array = np.asarray(values)
     if array.size and array.dtype.kind not in "iu":

@@ -63,10 +63,13 @@ class TopicTree:
         A sentence about a topic.
     document_frequency : array of shape (terms,), optional
         The documents that hold each term. A page without documents leaves out the rare ones.
+    padding : boolean array of shape (topics,), optional
+        The only children that merely continue their parent to the last level. By default, every
+        only child below the first level that has no custom label and no description.
 
     Attributes
     ----------
-    parent, counts, n_documents, eta, vocabulary, paths
+    parent, counts, n_documents, eta, padding, vocabulary, paths
         As above, as read-only arrays. `counts` is a CSR array; the last two may be None.
     level : array of shape (topics,)
         Each topic's distance from the root.
@@ -101,6 +104,7 @@ class TopicTree:
         n_empty: int = 0,
         descriptions: Mapping[int, str] | None = None,
         document_frequency: ArrayLike | None = None,
+        padding: ArrayLike | None = None,
     ) -> None:
         self.parent = checks.parents(parent)
         self.n_topics = len(self.parent)
@@ -122,7 +126,10 @@ class TopicTree:
         self._forms = dict(forms or {})
         self._descriptions = self._checked_texts("description", descriptions or {})
         self._automatic_labels = self._checked_texts("label", automatic_labels or {})
-        self._labels = self._checked_texts("label", {} if labels is None else labels)
+        labels = self._checked_texts("label", {} if labels is None else labels)
+        self.padding = checks.padding(padding, self.parent, [*labels, *self._descriptions])
+        self._given_padding = None if padding is None else self.padding
+        self._labels = labels
 
     def __setattr__(self, name: str, value: object) -> None:
         if "_labels" in vars(self):  # the last thing that __init__ sets
@@ -323,6 +330,7 @@ class TopicTree:
             forms=self._forms,
             n_empty=self.n_empty,
             descriptions=self._descriptions,
+            padding=self._given_padding,
             document_frequency=self._document_frequency,
         )
 

@@ -61,6 +61,13 @@ def test_copies_keep_descriptions_and_the_number_of_empty_rows():
         assert (copied.descriptions, copied.n_empty) == ({2: "Games."}, 4)
 
 
+def test_padding_is_by_default_an_only_child_that_nobody_named():
+    assert np.flatnonzero(news_tree().padding).tolist() == [5]
+    assert not news_tree().with_labels({5: "Tax"}).padding.any()
+    assert not news_tree(descriptions={5: "Tax."}).padding.any()
+    assert not news_tree(padding=np.zeros(6, bool)).with_labels({1: "Politics"}).padding.any()
+
+
 def test_top_words_are_smoothed_probabilities_of_words_that_occur():
     assert news_tree().top_words(4) == [
         ("year", pytest.approx(25.1 / 40.7)),
@@ -169,6 +176,8 @@ def test_a_tree_and_its_copies_are_read_only(clone):
         ({"paths": [[0, 0]]}, "parent to child"),
         ({"paths": [[0, 7]]}, "parent to child"),
         ({"paths": [[-1, -1]]}, "start at the root"),
+        ({"padding": [True, False]}, "only children"),
+        ({"padding": [0, 1]}, "booleans"),
         ({"n_empty": -1}, "n_empty"),
         ({"descriptions": {1: 5}}, "description of topic 1"),
         ({"labels": {-1: "x"}}, "no topic -1"),
