@@ -22,7 +22,7 @@ from runs import Run, make_parser, report, timed_fit
 from scores import median_scores
 
 import hlda
-from hlda._input import lots
+from hlda._input import bottom_k
 from hlda.simulate import balanced_tree, make_corpus
 
 WORDS, TERMS, BRANCHING = 100, 10_000, (10, 10)
@@ -71,9 +71,9 @@ def quality(args) -> None:
             counts = corpus.train[corpus.fine.argsort(kind="stable")]
             local = scores_of([timed_fit(counts, seed) for seed in seeds], corpus)
             report(corpus=corpus.name, fit="local", **local)
-            blocks, size = scatter(client, counts), lots.sizes_of(counts).sum()
+            blocks, size = scatter(client, counts), bottom_k.sizes_of(counts).sum()
             for share in args.shares:
-                with mock.patch.object(lots, "SAMPLE_SIZE", int(share * size)):
+                with mock.patch.object(bottom_k, "SAMPLE_SIZE", int(share * size)):
                     found = scores_of([fit_on_dask(blocks, seed) for seed in seeds], corpus)
                 found["perplexity_ratio"] = found["perplexity"] / local["perplexity"]
                 report(corpus=corpus.name, fit="dask", sampled=share, **found)

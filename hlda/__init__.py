@@ -44,15 +44,18 @@ _SUBMODULES = (
     "distributed",
     "interop",
     "metrics",
+    "outlines",
     "passages",
     "plot",
     "processes",
     "readers",
     "report",
+    "serving",
     "simulate",
     "streaming",
     "text",
     "trends",
+    "utils",
 )
 
 

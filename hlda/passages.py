@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy import sparse
 
-from hlda._estimator import HierarchicalLDA, place, record_of
 from hlda._input.documents import as_text, ids_of, materialise
 from hlda._input.pieces import PASSAGE_WORDS, Passages, passages_of
-from hlda._model.mixing import mix_of
 from hlda._model.prevalence import check_level
 from hlda._utils.arguments import check_count
+
+if TYPE_CHECKING:
+    from hlda._estimator import HierarchicalLDA
+    from hlda._inference import Inference
 
 __all__ = ["Passages", "mix", "split", "table"]
 
@@ -59,7 +61,17 @@ def mix(
     ndarray of shape (documents, topics of the level), or csr_array under `sparse_output`
         Rows sum to 1. The columns are those of `HierarchicalLDA.transform_level`.
     """
+    from hlda._estimator import place, record_of  # `split` does without scikit-learn
+
     level, passages = check_level(record_of(model), level), split(documents, n_words)
     shares = mix_of(place(model, passages.texts), passages.document)
     shares = shares[:, np.flatnonzero(model.tree_.level == level)]
     return shares if model.sparse_output else shares.toarray()
+
+
+def mix_of(passages: Inference, document: np.ndarray) -> sparse.csr_array:
+    """(documents, topics) path probabilities, averaged over passages by their known words."""
+    n_words = passages.counts.sum(axis=1).astype(np.float64)
+    n_words[np.bincount(document, n_words)[document] == 0] = 1
+    weights = n_words / np.bincount(document, n_words)[document]
+    return sparse.csr_array((weights, (document, np.arange(len(document))))) @ passages.path_proba

@@ -3,11 +3,46 @@
 from __future__ import annotations
 
 from typing import Any
+from unicodedata import east_asian_width
 
+import numpy as np
+
+from hlda._input.groups import as_groups
 from hlda._model.prevalence import Prevalence
+from hlda._topics.tree import TopicTree
 from hlda._utils.arguments import require
+from hlda._utils.printing import count_documents, one_line, shortened
 
-__all__ = ["movers"]
+__all__ = ["Prevalence", "count", "movers", "summary"]
+
+_MOST_MOVERS = 15
+
+
+def count(
+    tree: TopicTree,
+    topics: Any,
+    by: Any,
+    level: int = 1,
+    *,
+    period: str | None = "auto",
+    day_first: bool | None = None,
+) -> Prevalence:
+    """`HierarchicalLDA.prevalence` for documents that are placed already. It needs no pandas.
+
+    Parameters
+    ----------
+    tree : TopicTree
+    topics : array of shape (documents,)
+        Each document's topic at `level`, or -1.
+    by, level, period, day_first : as in `HierarchicalLDA.prevalence`
+
+    Returns
+    -------
+    Prevalence
+        Its ``table()`` and ``movers()`` give columns by name. Every function that takes the table
+        of `HierarchicalLDA.prevalence` takes it too.
+    """
+    return Prevalence.count(tree, np.asarray(topics), as_groups(by, period, day_first), level)
 
 
 def movers(prevalence: Any) -> Any:
@@ -30,3 +65,52 @@ def movers(prevalence: Any) -> Any:
         The interval that lies furthest from zero comes first.
     """
     return require("pandas", extra="pandas").DataFrame(Prevalence.from_table(prevalence).movers())
+
+
+def summary(prevalence: Any) -> str:
+    """The largest `movers` as a table of text, under a line that counts the documents."""
+    shares = Prevalence.from_table(prevalence)
+    sizes, known = shares.documents.sum(axis=1), shares.known
+    noun = "period" if shares.times() else "group"
+    opening = (
+        f"{count_documents(sizes[known].sum())} in {len(known):,} {noun}{'s' * (len(known) != 1)}"
+    )
+    if shares.times() and len(known) > 1:
+        opening += f", {shares.groups[known[0]]} to {shares.groups[known[-1]]}"
+    for row in sorted(set(range(len(sizes))) - set(known)):
+        opening += f", and {sizes[row]:,} under {shares.groups[row]}"
+    movers = shares.movers()
+    if not movers["topic"]:
+        return f"{opening}. It takes two {noun}s to compare."
+    lines = [
+        ("topic", noun, "share", "before" if shares.times() else "others", "change", "95% interval")
+    ]
+    for topic, label, group, share, rest, change, low, high in zip(*movers.values(), strict=True):
+        lines.append(
+            (
+                f"[{topic}] {shortened(one_line(label), 36)}",
+                shortened(one_line(str(group)), 24),
+                f"{share:.1%}",
+                f"{rest:.1%}",
+                f"{100 * change:+.1f}",
+                f"{100 * low:+.1f} to {100 * high:+.1f}",
+            )
+        )
+    n_more = len(lines) - 1 - _MOST_MOVERS
+    closing = [f"and {n_more:,} more topics"] if n_more > 0 else []
+    return "\n".join([opening, "", *_aligned(lines[: 1 + _MOST_MOVERS], n_left=2), *closing])
+
+
+def _aligned(lines: list[Any], n_left: int) -> list[str]:
+    widths = [max(map(_width, column)) for column in zip(*lines, strict=True)]
+
+    def padded(cell: str, column: int) -> str:
+        gap = " " * (widths[column] - _width(cell))
+        return cell + gap if column < n_left else gap + cell
+
+    return ["  ".join(padded(cell, k) for k, cell in enumerate(line)) for line in lines]
+
+
+def _width(text: str) -> int:
+    """In a terminal, where a Chinese character takes two columns."""
+    return sum(1 + (east_asian_width(character) in "WF") for character in text)

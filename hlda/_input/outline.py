@@ -1,4 +1,4 @@
-"""The `outline` parameter, checked and laid flat. `outline_text` reads and writes it as text."""
+"""The `outline` parameter, checked and laid flat. `hlda.outlines` reads and writes it as text."""
 
 from __future__ import annotations
 

@@ -12,6 +12,7 @@ from hlda._inference import Inference
 from hlda._input.dates import time_of
 from hlda._input.groups import MISSING, NO_DATE, Groups
 from hlda._model.record import Record
+from hlda._topics.tree import TopicTree
 from hlda._utils.arguments import check_integer, require
 
 UNPLACED, UNPLACED_LABEL = -1, "(no known word)"
@@ -28,14 +29,14 @@ class Prevalence:
     documents: np.ndarray  # (groups, topics)
 
     @classmethod
-    def count(cls, record: Record, topic: np.ndarray, groups: Groups, level: int) -> Prevalence:
+    def count(cls, tree: TopicTree, topic: np.ndarray, groups: Groups, level: int) -> Prevalence:
         """`topic` is that of `topics_at`, one a document."""
         if len(topic) != len(groups.position):
             raise ValueError(
                 f"by has {len(groups.position):,} values for {len(topic):,} documents."
             )
-        topics = np.flatnonzero(record.tree.level == level).tolist()
-        labels = [record.tree.label(k) for k in topics]
+        topics = np.flatnonzero(tree.level == level).tolist()
+        labels = [tree.label(k) for k in topics]
         column = np.where(topic == UNPLACED, len(topics), np.searchsorted(topics, topic))
         if (topic == UNPLACED).any():
             topics, labels = [*topics, UNPLACED], [*labels, UNPLACED_LABEL]
@@ -44,7 +45,9 @@ class Prevalence:
         return cls(groups.names, topics, labels, documents)
 
     @classmethod
-    def from_table(cls, table: Mapping[str, Any]) -> Prevalence:
+    def from_table(cls, table: Mapping[str, Any] | Prevalence) -> Prevalence:
+        if isinstance(table, Prevalence):
+            return table
         names = "group", "topic", "label", "documents"
         if not set(names) <= set(getattr(table, "columns", ())) or not len(table):
             raise ValueError("Expected the table that model.prevalence(X, by) returns.")
@@ -130,7 +133,7 @@ def topics_at(record: Record, placed: Inference, level: int) -> np.ndarray:
 
 def prevalence_table(record: Record, placed: Inference, groups: Groups, level: Any) -> Any:
     level = check_level(record, level)
-    table = Prevalence.count(record, topics_at(record, placed, level), groups, level).table()
+    table = Prevalence.count(record.tree, topics_at(record, placed, level), groups, level).table()
     return require("pandas", extra="pandas").DataFrame(table)
 
 

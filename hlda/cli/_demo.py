@@ -5,8 +5,9 @@ from __future__ import annotations
 import argparse
 from argparse import Namespace
 
-from hlda.cli._options import add_running
-from hlda.cli._paths import Target
+import hlda
+from hlda.cli._fit import showing_sweeps
+from hlda.cli._options import Target, add_running
 
 SUMMARY = "fit and print a tree of SciPy's and scikit-learn's docstrings"
 
@@ -17,16 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from hlda._estimator import HierarchicalLDA, settings_of
-    from hlda.cli._fitting import fit_with_progress
-    from hlda.datasets import load_docstrings
-    from hlda.readers import Corpus
-
-    model = HierarchicalLDA(random_state=arguments.seed, n_jobs=arguments.jobs)
-    settings_of(model)
-    texts = load_docstrings()
-    corpus = Corpus(texts, [""] * len(texts), notes=("docstrings of SciPy and scikit-learn",))
-    fit_with_progress(model, corpus, arguments.quiet)
+    model = hlda.HierarchicalLDA(random_state=arguments.seed, n_jobs=arguments.jobs).check_params()
+    texts, notes = hlda.datasets.load_docstrings(), ("docstrings of SciPy and scikit-learn",)
+    with showing_sweeps(model, len(texts), notes, arguments.quiet):
+        model.fit(texts)
     print(model.tree_)
     if arguments.output is not None:
         model.save(arguments.output)

@@ -5,20 +5,17 @@ from __future__ import annotations
 import argparse
 import json
 from argparse import Namespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from hlda._utils.printing import one_line
-from hlda.cli._messages import say
-from hlda.cli._options import add_encoder, add_reading, add_running
-from hlda.cli._paths import Source, Target
-
-if TYPE_CHECKING:
-    from hlda._estimator import HierarchicalLDA
+import hlda
+from hlda.cli._console import say
+from hlda.cli._inputs import as_estimator, load_model, read_for
+from hlda.cli._options import Source, Target, add_encoder, add_reading, add_running
+from hlda.utils import one_line
 
 SUMMARY = "rename, merge, move, group, split or drop topics"
 
 _EXAMPLE = '[{"op": "rename", "topic": 3, "to": "Fees"}]'
-_MAX_CHARACTERS = 20_000_000
 
 
 class _AddEdit(argparse.Action):
@@ -71,37 +68,34 @@ def run(arguments: Namespace) -> None:
     if arguments.edits == arguments.input == "-":
         raise ValueError("Standard input cannot hold both the edits and the documents.")
 
-    from hlda._edit.edits import check_edits
-    from hlda.cli._placing import load_for, read_for
-
     edits = arguments.options or _read_edits(arguments.edits)
-    check_edits(edits)  # before the documents are read
-    (old, saved), documents = load_for(arguments), None
+    saved, documents = load_model(arguments), None
+    old = as_estimator(saved, arguments)
     if arguments.input is not None:
-        corpus, counts = read_for(old, arguments)
+        corpus, counts = read_for(saved, arguments)
         documents = (
             corpus.documents if old.encoder and isinstance(corpus.documents, list) else counts
         )
     new = old.edit(edits, documents)
-    new.set_params(**saved).save(arguments.output)
+    kept = saved.to_estimator()
+    new.set_params(encoder=kept.encoder, n_jobs=kept.n_jobs, verbose=kept.verbose)
+    new.save(arguments.output)
     if not arguments.quiet:
         _print_new_ids(old, new)
         say(f"Wrote {arguments.output}: {len(new.tree_):,} topics on {new.tree_.depth} levels")
 
 
 def _read_edits(path: str) -> Any:
-    from hlda.readers._file import open_file
-
-    with open_file(path, None) as file:
-        text = file.whole_text(_MAX_CHARACTERS, "a file of edits")
-        try:
-            return json.loads(text)
-        except (ValueError, RecursionError) as error:
-            problem = f"this is not valid JSON ({error}). Edits are one list, as in {_EXAMPLE}."
-            raise file.error(problem) from None
+    text = hlda.readers.read_text(path)
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(
+            f"{path}: this is not valid JSON ({error}). Edits are one list, as in {_EXAMPLE}."
+        ) from None
 
 
-def _print_new_ids(old: HierarchicalLDA, new: HierarchicalLDA) -> None:
+def _print_new_ids(old: hlda.HierarchicalLDA, new: hlda.HierarchicalLDA) -> None:
     """A line for each id that changed, and for each new topic."""
     for before, after in enumerate(new.new_ids_.tolist()):
         if after < 0:

@@ -3,12 +3,31 @@
 from __future__ import annotations
 
 import argparse
+import os
+import re
 import sys
 from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from hlda.cli._messages import say
+import hlda
+from hlda.cli._console import ProgressLog, logged, say, showing_bars, warn
+from hlda.cli._inputs import (
+    by_passage,
+    find_column,
+    read_batches,
+    read_corpus,
+    split_if_asked,
+    stored_size,
+    summarise,
+)
 from hlda.cli._options import (
+    Source,
+    Target,
     add_input,
     add_passages,
     add_reading,
@@ -18,11 +37,17 @@ from hlda.cli._options import (
     pick,
     positive,
 )
-from hlda.cli._paths import Source, Target
+from hlda.cli._saving import Destination
+
+if TYPE_CHECKING:
+    from hlda.readers import Corpus
+    from hlda.streaming import Sample
 
 SUMMARY = "fit a tree to a file or folder, and save the model"
 _MODEL_OPTIONS = """depth resolution branching alpha eta gamma level_prior gem_mean gem_scale
     new_branches method init max_iter tol encoder checkpoint_interval"""
+_LARGE_BYTES = 2**23  # a smaller file, even if compressed, holds no more text than a sample does
+_FILE_NAME = re.compile(r".*\.(txt|csv|tsv|lst|list)|-", re.IGNORECASE)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -81,32 +106,163 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from hlda._estimator import HierarchicalLDA, settings_of
-    from hlda.cli._fitting import read_for_fit
-    from hlda.cli._saving import Destination
-    from hlda.cli._steering import labels_of, read_outline
-    from hlda.cli._terms import choose_vectorizer
-
     destination = Destination(arguments)
-    model = HierarchicalLDA(
-        random_state=arguments.seed, n_jobs=arguments.jobs, **pick(arguments, _MODEL_OPTIONS)
-    )
-    model.set_params(outline=read_outline(arguments.outline))
-    settings_of(model)  # refuse bad settings before a long read
-    vectorizer = choose_vectorizer(arguments)
-    corpus, fit = read_for_fit(arguments)
+    model = hlda.HierarchicalLDA(
+        random_state=arguments.seed,
+        n_jobs=arguments.jobs,
+        outline=_read_outline(arguments.outline),
+        **pick(arguments, _MODEL_OPTIONS),
+    ).check_params()
+    vectorizer = _choose_vectorizer(arguments)
+    with showing_bars(arguments):
+        corpus, sample = _read(arguments)
     if (vectorizer, model.encoder) != (None, None) and not isinstance(corpus.documents, list):
         raise ValueError(
             f"{arguments.input} holds counts, so the options that turn text into terms or "
             "embeddings do not apply. Leave them out."
         )
-    labels = labels_of(corpus, arguments)
+    labels = _labels_of(corpus, arguments)
+    n_documents = len(corpus) if sample is None else sample.n_documents
     with destination.keeping_the_work(model.set_params(vectorizer=vectorizer)):
-        fit(model, labels)
+        with showing_sweeps(model, n_documents, corpus.notes, arguments.quiet):
+            if sample is None:
+                model.fit(corpus.documents, vocabulary=corpus.vocabulary, labels=labels)
+            else:
+                source = partial(_batches, arguments, "Added")
+                hlda.streaming.fit(model, source, sample=sample, labels=labels)
         if limits := pick(arguments, "min_documents max_leaves"):
             model = model.prune(**limits)
-        destination.save(model, corpus.documents)
+        destination.save(model, corpus)
     if not arguments.quiet:
         tree = model.tree_
         print(tree, file=sys.stderr)
         say(f"Saved {len(tree):,} topics over {model.n_features_in_:,} terms to {arguments.output}")
+
+
+@contextmanager
+def showing_sweeps(
+    model: hlda.HierarchicalLDA, n_documents: int, notes: tuple[str, ...], quiet: bool
+) -> Iterator[None]:
+    if quiet:
+        model.set_params(verbose=0)
+    elif sys.stderr.isatty():
+        say(summarise(n_documents, notes))
+        model.set_params(verbose=1)
+    else:
+        model.set_params(verbose=0, callback=ProgressLog(summarise(n_documents, notes)))
+        if model.encoder is not None:
+            say(f"Encoding {n_documents:,} documents with {model.encoder}")
+    try:
+        yield
+    finally:
+        # So that the saved file does not depend on where the progress went.
+        model.set_params(verbose="auto", callback=None, n_jobs=None)
+
+
+def _read(arguments: Namespace) -> tuple[Corpus, Sample | None]:
+    """The documents to hold in memory: all, or the sample of a large input."""
+    if arguments.in_memory or arguments.method == "gibbs" or stored_size(arguments) < _LARGE_BYTES:
+        corpus = read_corpus(arguments)
+        if passages := split_if_asked(corpus, arguments):
+            corpus = by_passage(corpus, passages)
+        return corpus, None
+    sample = hlda.streaming.take_sample(_batches(arguments, "Read"), arguments.label_column or ())
+    note = () if sample.is_whole else (f"a sample of {len(sample.corpus):,} finds the topics",)
+    return replace(sample.corpus, notes=sample.corpus.notes + note), sample
+
+
+def _batches(arguments: Namespace, verb: str) -> Iterator[Corpus]:
+    for batch in logged(read_batches(arguments, {}), verb, arguments.quiet):
+        if passages := split_if_asked(batch, arguments):
+            batch = replace(by_passage(batch, passages), notes=(*batch.notes, "as passages"))
+        yield batch
+
+
+def _read_outline(path: str | None) -> dict[str, Any] | None:
+    if path is None:
+        return None
+    text = hlda.readers.read_text(path)
+    try:
+        return hlda.outlines.parse_outline(text)
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _labels_of(corpus: Corpus, arguments: Namespace) -> list[tuple[str, ...]] | None:
+    """Each row's names, from its label columns in the order given. Empty cells are left out."""
+    if not arguments.label_column:
+        return None
+    known = list(corpus.columns)
+    names = [find_column(name, known, arguments.input) for name in arguments.label_column]
+    rows = zip(*(_spelled_alike(corpus.columns[name]) for name in names), strict=True)
+    # A row that repeats a name, as in "Fees, Fees", means a topic with no subtopic.
+    labels = [tuple(dict.fromkeys(filter(None, row))) for row in rows]
+    if not any(labels):
+        warn(f"No row of {arguments.input} has a label in {' or '.join(map(repr, names))}.")
+    return labels
+
+
+def _spelled_alike(cells: list[str]) -> list[str]:
+    """Cells that differ only in case or spacing take their commonest spelling."""
+    spelling: dict[str, str] = {}
+    counts = Counter(cells)
+    for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
+        spelling.setdefault(_folded(cell), cell.strip())
+    chosen = {cell: spelling[_folded(cell)] for cell in counts}
+    return [chosen[cell] for cell in cells]
+
+
+def _folded(name: str) -> str:
+    return " ".join(name.casefold().split())
+
+
+def _choose_vectorizer(arguments: Namespace) -> Any:
+    """None where no option is given."""
+    options = pick(arguments, "min_df max_df max_features min_length lowercase lemmas")
+    if arguments.language is not None:
+        names = _entries(arguments.language)
+        options["language"] = names[0] if len(names) == 1 else names
+    if arguments.stop_words is not None:
+        options["stop_words"] = _stop_words(str(arguments.stop_words))
+    if arguments.extra_stop_words is not None:
+        options["extra_stop_words"] = _words_of(arguments.extra_stop_words)
+    if (kept := arguments.keep_words) is not None:
+        options["keep_words"] = _entries_of(kept) if _is_file(kept) else _entries(kept)
+    if arguments.ngrams is not None:
+        options["ngram_range"] = (1, arguments.ngrams)
+    return hlda.text.make_vectorizer(**options) if options else None
+
+
+def _stop_words(value: str) -> str | list[str] | None:
+    if value == "none":
+        return None
+    # "german" or "de" may also be the user's own file, which then wins.
+    if value not in ("auto", "english", "chinese") and _is_file(value):
+        return _words_of(value)
+    try:
+        hlda.text.make_vectorizer(stop_words=value)
+    except ValueError:
+        raise ValueError(
+            f"--stop-words takes auto, none, a language or a file; {value!r} is none of these."
+        ) from None
+    return value
+
+
+def _words_of(path: str) -> list[str]:
+    return [word for entry in _entries_of(path) for word in entry.split()]
+
+
+def _entries_of(path: str) -> list[str]:
+    return [
+        entry for line in hlda.readers.read(path, "lines").documents for entry in _entries(line)
+    ]
+
+
+def _is_file(value: str) -> bool:
+    """Also for a file that is missing, so that a mistyped name is an error and not a word."""
+    is_there = os.path.exists(value) and not os.path.isdir(value)
+    return is_there or _FILE_NAME.fullmatch(value) is not None
+
+
+def _entries(text: str) -> list[str]:
+    return [entry.strip() for entry in re.split("[,，]", text) if entry.strip()]

@@ -1,4 +1,4 @@
-"""From arguments to documents, whole or in batches."""
+"""From arguments to a model, and to documents, whole or in batches."""
 
 from __future__ import annotations
 
@@ -6,18 +6,62 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from hlda import readers
-from hlda._input.pieces import PASSAGE_WORDS, Passages, passages_of
-from hlda.cli._options import pick
-from hlda.cli._paths import check_outputs
-from hlda.readers import Corpus
+import numpy as np
+
+import hlda
+from hlda.cli._console import logged, say, warn
+from hlda.cli._files import check_outputs
+from hlda.cli._options import given, pick
+
+if TYPE_CHECKING:
+    from scipy import sparse
+
+    from hlda.passages import Passages
+    from hlda.readers import Corpus
+    from hlda.serving import Model
 
 # A model holds no path, so `vocabulary` is not among these.
 _REMEMBERED = "format encoding text_column id_column delimiter header_line sheet transpose pattern"
-_NOT_STRINGS = {"text_column": list, "header_line": int, "transpose": bool}
+_NOT_STRINGS = {"text_column": list, "header_line": int, "transpose": bool, "titles": bool}
 _BATCH_ROWS = 4000
+
+
+def load_model(arguments: Namespace) -> Model:
+    return hlda.serving.Model(arguments.model, encoder=arguments.encoder, n_jobs=arguments.jobs)
+
+
+def as_estimator(model: Model, arguments: Namespace) -> hlda.HierarchicalLDA:
+    """Set to run as the options say."""
+    verbose = 0 if arguments.quiet else "auto"
+    running = {"encoder": model.encoder, "n_jobs": arguments.jobs, "verbose": verbose}
+    return model.to_estimator().set_params(**running)
+
+
+def read_for(model: Model, arguments: Namespace) -> tuple[Corpus, sparse.csr_array]:
+    """The whole input, and its counts in the model's terms."""
+    corpus = read_corpus(arguments, model.reading)
+    counts = model.count(corpus.documents, vocabulary=corpus.vocabulary)
+    if not arguments.quiet:
+        say(summarise(len(corpus), corpus.notes))
+    warn_of_unknown(int(np.count_nonzero(np.diff(counts.indptr) == 0)), len(corpus))
+    return corpus, counts
+
+
+def batches_for(model: Model, arguments: Namespace) -> Iterator[Corpus]:
+    """The input in batches, with progress as they are placed."""
+    n_documents = 0
+    for batch in logged(read_batches(arguments, model.reading), "Placed", arguments.quiet):
+        yield batch
+        n_documents += len(batch)
+    if not arguments.quiet:
+        say(summarise(n_documents, batch.notes))
+
+
+def warn_of_unknown(n_unknown: int, n_rows: int, noun: str = "documents") -> None:
+    if n_unknown:
+        warn(f"{n_unknown:,} of {n_rows:,} {noun} have no term that the model knows.")
 
 
 def reading_options(arguments: Namespace) -> dict[str, Any]:
@@ -27,12 +71,12 @@ def reading_options(arguments: Namespace) -> dict[str, Any]:
 
 def read_corpus(arguments: Namespace, remembered: Mapping[str, Any] | None = None) -> Corpus:
     """Each `remembered` option applies where it fits the input and is not given anew."""
-    return readers.read(arguments.input, **_checked_options(arguments, remembered))
+    return hlda.readers.read(arguments.input, **_checked_options(arguments, remembered))
 
 
 def read_batches(arguments: Namespace, remembered: Mapping[str, Any]) -> Iterator[Corpus]:
     options = _checked_options(arguments, remembered)
-    return readers.read_batches(arguments.input, batch_size=_BATCH_ROWS, **options)
+    return hlda.readers.read_batches(arguments.input, batch_size=_BATCH_ROWS, **options)
 
 
 def stored_size(arguments: Namespace) -> int:
@@ -40,7 +84,9 @@ def stored_size(arguments: Namespace) -> int:
     path = Path(arguments.input)
     if arguments.input == "-" or not (path.is_file() or path.is_dir()):
         return 0
-    files = readers.input_files(path, **pick(arguments, _REMEMBERED)) if path.is_dir() else [path]
+    files = (
+        hlda.readers.input_files(path, **pick(arguments, _REMEMBERED)) if path.is_dir() else [path]
+    )
     return sum(file.stat().st_size for file in files if file.is_file())
 
 
@@ -53,7 +99,7 @@ def split_if_asked(corpus: Corpus, arguments: Namespace) -> Passages | None:
         return None
     if not isinstance(corpus.documents, list):
         raise ValueError(f"Passages need text, but {arguments.input} holds counts.")
-    return passages_of(corpus.documents, arguments.passage_words or PASSAGE_WORDS)
+    return hlda.passages.split(corpus.documents, **given(n_words=arguments.passage_words))
 
 
 def by_passage(corpus: Corpus, passages: Passages) -> Corpus:
@@ -78,6 +124,12 @@ def find_column(name: str, names: Sequence[str], source: str) -> str:
     return found
 
 
+def check_level(model: Model, level: int) -> int:
+    if not 0 <= level < model.tree.depth:
+        raise ValueError(f"--level must be from 0 to {model.tree.depth - 1}; got {level}.")
+    return level
+
+
 def kept_names(arguments: Namespace, names: Sequence[str]) -> list[str]:
     """Those of the input's columns that the output is to carry."""
     named = [find_column(name, names, arguments.input) for name in arguments.keep_column or ()]
@@ -90,5 +142,5 @@ def _checked_options(arguments: Namespace, remembered: Mapping[str, Any] | None)
             raise ValueError(f"The model is damaged: it has {value!r:.40} as its {name}.")
     options = {**pick(arguments, f"{_REMEMBERED} vocabulary"), "preferred": remembered}
     # Only the reader knows a folder's files, and the vocabulary that lies beside a file of counts.
-    check_outputs(arguments, readers.input_files(arguments.input, **options))
+    check_outputs(arguments, hlda.readers.input_files(arguments.input, **options))
     return options

@@ -9,9 +9,15 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from hlda.cli._paths import Source
-
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
+
+
+class Source(str):
+    """A path that the command reads, or - for standard input."""
+
+
+class Target(str):
+    """A path that the command writes."""
 
 
 def add_model(parser: argparse.ArgumentParser) -> None:

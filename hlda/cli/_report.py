@@ -5,8 +5,12 @@ from __future__ import annotations
 import argparse
 from argparse import Namespace
 
-from hlda.cli._messages import say, showing_bars
+import hlda
+from hlda.cli._console import say, showing_bars
+from hlda.cli._inputs import as_estimator, kept_names, load_model, read_for
 from hlda.cli._options import (
+    Source,
+    Target,
     add_day_order,
     add_encoder,
     add_keeping,
@@ -15,7 +19,6 @@ from hlda.cli._options import (
     add_running,
     pick,
 )
-from hlda.cli._paths import Source, Target
 
 SUMMARY = "write a page for exploring a model's tree"
 
@@ -38,22 +41,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from hlda import report as explorer
-    from hlda.cli._inputs import kept_names
-    from hlda.cli._placing import load_for, read_for
-
     if arguments.input is None and (arguments.keep_columns or arguments.keep_column):
         raise ValueError("Columns to keep need --documents INPUT.")
-    model = load_for(arguments)[0]
+    saved = load_model(arguments)
+    model = as_estimator(saved, arguments)
     with showing_bars(arguments):
         if arguments.input is None:
-            explorer.save(model, arguments.output, title=arguments.title)
+            hlda.report.save(model, arguments.output, title=arguments.title)
         else:
-            corpus, counts = read_for(model, arguments)
+            corpus, counts = read_for(saved, arguments)
             texts = corpus.documents if isinstance(corpus.documents, list) else None
             kept = {k: corpus.columns[k] for k in kept_names(arguments, list(corpus.columns))}
             options = pick(arguments, "title day_first max_text_mb")
-            explorer.save(
+            hlda.report.save(
                 model, arguments.output, texts, corpus.ids, X=counts, columns=kept, **options
             )
     if not arguments.quiet:

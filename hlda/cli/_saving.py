@@ -7,22 +7,21 @@ import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hlda._core.fitted import Fitted
-from hlda._estimator import HierarchicalLDA, adopt, counts_of, record_of
-from hlda._fit.checkpoint import OtherFitWarning
-from hlda._io.model_file import load_without_vectorizer
-from hlda._model.naming import follow_labels
-from hlda._model.record import Record
-from hlda._utils.files import replacing
+import hlda
+from hlda.cli._console import warn
+from hlda.cli._files import check_outputs
 from hlda.cli._inputs import reading_options
-from hlda.cli._messages import warn
-from hlda.cli._paths import Target, check_outputs
+from hlda.cli._options import Target
+from hlda.utils import replacing
+
+if TYPE_CHECKING:
+    from hlda.readers import Corpus
+    from hlda.serving import Model
 
 _MOST_LABELS_NAMED = 10
 
@@ -45,33 +44,31 @@ class Destination:
             raise ValueError(f"There is nothing to resume: {named} does not exist.")
 
     @contextmanager
-    def keeping_the_work(self, model: HierarchicalLDA) -> Iterator[None]:
+    def keeping_the_work(self, model: hlda.HierarchicalLDA) -> Iterator[None]:
         """Fit `model` within this. It resumes what there is to resume, and survives Ctrl-C."""
         checkpoint = self._origin
         is_copy = self._continues and self._is_output(checkpoint)
         if is_copy:  # a fit keeps rewriting its checkpoint
-            load_without_vectorizer(self._output)  # so that an error names the user's file
+            hlda.serving.Model(self._output)  # so that an error names the user's file
             with open(self._output, "rb") as old, replacing(self._partial) as copy:
                 shutil.copyfileobj(old, copy)
             checkpoint = self._partial
         model.set_params(checkpoint=checkpoint)
         try:
             with warnings.catch_warnings():
-                warnings.simplefilter("error", OtherFitWarning)
+                warnings.simplefilter("error", hlda.CheckpointWarning)
                 yield
         except KeyboardInterrupt:
             if not model.__sklearn_is_fitted__():
                 raise
             is_taken = self._output.exists() or self._partial.exists()
             path = self._partial if is_taken else self._output
-            self._remembering(model).save(path)
+            model.save(path, reading=reading_options(self._arguments))
             raise KeyboardInterrupt(
                 f"The tree after {model.n_iter_} sweeps is in {path}. Add --resume to continue."
             ) from None
-        except OtherFitWarning as warning:
-            fault = (
-                str(warning).rpartition(" Using ")[0].replace(str(checkpoint), str(self._origin))
-            )
+        except hlda.CheckpointWarning as warning:
+            fault = f"The checkpoint {self._origin} is of a fit with {warning.difference}."
             remedy = "Delete it or choose another path"
             if self._arguments.checkpoint is None:
                 remedy = "Give the same input and options, or leave out --resume"
@@ -80,15 +77,16 @@ class Destination:
             if is_copy and not model.__sklearn_is_fitted__():
                 self._partial.unlink()
 
-    def save(self, model: HierarchicalLDA, documents: Any) -> None:
+    def save(self, model: hlda.HierarchicalLDA, corpus: Corpus) -> None:
         """Write the finished model. A continued fit keeps the labels of the model it replaces."""
         old, lost = self._replaced(), []
-        if old is not None and old.labels:
+        if old is not None and old.tree.custom_labels:
             if self._continues:
-                model.set_labels(_inherited_labels(old, model, documents))
-            kept = set(record_of(model).labels.values())
-            lost = [label for label in old.labels.values() if label not in kept]
-        self._remembering(model).save(self._output, training_state=not self._arguments.small)
+                model.set_labels(_inherited_labels(old, model, corpus))
+            kept = set(model.tree_.custom_labels.values())
+            lost = [label for label in old.tree.custom_labels.values() if label not in kept]
+        reading = reading_options(self._arguments)
+        model.save(self._output, training_state=not self._arguments.small, reading=reading)
         self._partial.unlink(missing_ok=True)
         if lost:
             more = ", ..." * (len(lost) > _MOST_LABELS_NAMED)
@@ -98,30 +96,31 @@ class Destination:
     def _is_output(self, path: Path | None) -> bool:
         return path is not None and path.resolve() == self._output.resolve()
 
-    def _replaced(self) -> Record | None:
+    def _replaced(self) -> Model | None:
         with suppress(ValueError, OSError):  # there is no file, or it is no model
-            return load_without_vectorizer(self._output)
+            return hlda.serving.Model(self._output)
         return None
 
-    def _remembering(self, model: HierarchicalLDA) -> HierarchicalLDA:
-        record = record_of(model)
-        reading = record.reading | reading_options(self._arguments)
-        return adopt(model, replace(record, reading=reading))
 
-
-def _inherited_labels(old: Record, model: HierarchicalLDA, documents: Any) -> dict[int, str]:
-    new = record_of(model)
-    if old.fitted.counts.shape[1] != new.fitted.counts.shape[1] or not np.array_equal(
-        np.asarray(old.columns.vocabulary), np.asarray(new.columns.vocabulary)
-    ):
+def _inherited_labels(old: Model, model: hlda.HierarchicalLDA, corpus: Corpus) -> dict[int, str]:
+    """Each label of the old tree, for the new topic that has mostly the same documents."""
+    tree, labels = model.tree_, old.tree.custom_labels
+    if not np.array_equal(np.asarray(old.tree.vocabulary), np.asarray(tree.vocabulary)):
         return {}
-    if _is_same_tree(old.fitted, new.fitted):
-        return old.labels
-    if old.fitted.paths is None:  # saved with --small
-        paths = old.paths_to(old.predictor.infer(counts_of(model, documents)).leaf)
-        old = replace(old, fitted=replace(old.fitted, paths=paths))
-    return follow_labels(old, new.fitted)
-
-
-def _is_same_tree(one: Fitted, other: Fitted) -> bool:
-    return np.array_equal(one.parent, other.parent) and not (one.counts != other.counts).nnz
+    if (
+        np.array_equal(old.tree.parent, tree.parent)
+        and old.tree.counts.shape == tree.counts.shape
+        and not (old.tree.counts != tree.counts).nnz
+    ):
+        return labels
+    before = old.place(corpus.documents, vocabulary=corpus.vocabulary).paths
+    after, inherited = model.predict_path(corpus.documents), {}
+    for topic, label in labels.items():
+        level = old.tree.level[topic]
+        if level < tree.depth:
+            was_in = before[:, level] == topic
+            shared = np.bincount(after[was_in, level], minlength=len(tree))
+            heir = int(shared.argmax())
+            if 2 * shared[heir] > max(was_in.sum(), np.sum(after[:, level] == heir)):
+                inherited[heir] = label
+    return inherited

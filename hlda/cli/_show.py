@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from argparse import Namespace
 
+import hlda
 from hlda.cli._options import add_model, given
 
 SUMMARY = "print a model's tree"
@@ -22,26 +23,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from hlda._io.model_file import load_without_vectorizer
-
-    record = load_without_vectorizer(arguments.model)
+    model = hlda.serving.Model(arguments.model)
     words = given(n_words=arguments.words)
     view = given(max_level=arguments.max_level, root=arguments.topic, fold=arguments.fold or None)
     if arguments.format == "outline":
-        from hlda._input.outline_text import format_outline
-        from hlda._model.outlining import N_SEEDS, outline_of
-
         if view.keys() - {"max_level"}:
             raise ValueError("An outline starts at the root: leave out --topic and --fold.")
-        print(
-            format_outline(outline_of(record, words.get("n_words", N_SEEDS), arguments.max_level))
-        )
+        print(hlda.outlines.format_outline(model.to_outline(**words, **view)))
     elif arguments.format == "json":
         if view:
             raise ValueError(
                 "JSON holds the whole tree: leave out --max-level, --topic and --fold."
             )
-        print(record.tree.to_json(**words))
+        print(model.tree.to_json(**words))
     else:
-        export = record.tree.to_dot if arguments.format == "dot" else record.tree.to_text
+        export = model.tree.to_dot if arguments.format == "dot" else model.tree.to_text
         print(export(**words, **view))

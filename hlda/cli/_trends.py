@@ -3,10 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import sys
 from argparse import Namespace
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from hlda.cli._messages import showing_bars
+import numpy as np
+
+import hlda
+from hlda.cli._console import showing_bars
+from hlda.cli._inputs import batches_for, check_level, find_column, load_model, warn_of_unknown
 from hlda.cli._options import (
+    Target,
     add_day_order,
     add_encoder,
     add_input,
@@ -14,9 +24,14 @@ from hlda.cli._options import (
     add_reading,
     add_running,
 )
-from hlda.cli._paths import Target
+from hlda.cli._tables import Table, write_tables
+from hlda.utils import replacing, require
+
+if TYPE_CHECKING:
+    from hlda.trends import Prevalence
 
 SUMMARY = "compare the topics' shares over time, or between groups"
+_PICTURES = ("png", "svg", "pdf")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,18 +57,52 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from hlda.cli._shares import as_table, count_shares, describe_movers, picture_writer
-    from hlda.cli._tables import write_tables
-
-    write_picture = None if arguments.plot is None else picture_writer(arguments.plot)
+    if arguments.plot is not None:
+        picture_format = Path(arguments.plot).suffix.lower().removeprefix(".")
+        if picture_format not in _PICTURES:
+            raise ValueError(
+                f"The name of a picture must end in .png, .svg or .pdf; got {arguments.plot}."
+            )
+        require("matplotlib", extra="plot").use("agg")  # which opens no window
     with showing_bars(arguments):
-        shares = count_shares(arguments)
+        shares = _count_shares(arguments)
     if arguments.output is not None:
         sheets = {
-            "Shares": lambda: [as_table(shares.table())],
-            "Movers": lambda: [as_table(shares.movers())],
+            "Shares": lambda: [_as_table(shares.table())],
+            "Movers": lambda: [_as_table(shares.movers())],
         }
         write_tables(arguments.output, sheets)
-    if write_picture is not None:
-        write_picture(shares)
-    print(describe_movers(shares))
+    if arguments.plot is not None:
+        figure: Any = hlda.plot.prevalence(shares).figure
+        with replacing(arguments.plot) as file:
+            figure.savefig(file, format=picture_format, dpi=150)
+    print(hlda.trends.summary(shares))
+
+
+def _count_shares(arguments: Namespace) -> Prevalence:
+    model = load_model(arguments)
+    level = check_level(model, arguments.level)
+    topics: list[np.ndarray] = []
+    values: list[str] = []
+    names: dict[str, None] = {}
+    for batch in batches_for(model, arguments):
+        columns = {"id": batch.ids, **batch.columns}
+        names |= dict.fromkeys(columns)
+        cells = [""] * len(batch)
+        with suppress(ValueError):  # a JSON field may first appear in a later batch
+            cells = columns[find_column(arguments.by, list(columns), arguments.input)]
+        values += map(sys.intern, cells)
+        placed = model.place(batch.documents, vocabulary=batch.vocabulary)
+        topics.append(np.where(placed.has_evidence, placed.paths[:, level], -1))
+    find_column(arguments.by, list(names), arguments.input)
+    topic, period = np.concatenate(topics), None if arguments.period == "none" else arguments.period
+    shares = hlda.trends.count(
+        model.tree, topic, values, level, period=period, day_first=arguments.day_first
+    )
+    warn_of_unknown(int(np.count_nonzero(topic < 0)), len(topic))
+    return shares
+
+
+def _as_table(columns: Mapping[str, Any]) -> Table:
+    texts = "group", "label"
+    return {name: cells if name in texts else np.asarray(cells) for name, cells in columns.items()}

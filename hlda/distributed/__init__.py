@@ -8,7 +8,7 @@ from typing import Any
 from scipy import sparse
 
 from hlda._estimator import HierarchicalLDA, record_of, settings_of
-from hlda._input.lots import as_rows
+from hlda._input.bottom_k import as_rows
 from hlda._utils.arguments import require
 from hlda._utils.progress import showing_progress
 from hlda.distributed._blocks import as_blocks, naming_block, opened

@@ -13,10 +13,10 @@ import numpy as np
 
 from hlda import readers
 from hlda._core.settings import MAX_DOCUMENTS
+from hlda._input.bottom_k import Rows, as_rows, sizes_of, taken
 from hlda._input.documents import materialise, read_new
 from hlda._input.embeddings import check_row_count, unit_rows
 from hlda._input.labels import check_labels
-from hlda._input.lots import Rows, as_rows, sizes_of, taken
 from hlda._utils.arguments import require
 
 

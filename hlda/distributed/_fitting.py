@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sklearn.exceptions import ConvergenceWarning
+import numpy as np
 
 from hlda._estimator import HierarchicalLDA, adopt, copy_with, record_of
-from hlda._input import lots
+from hlda._fit.loop import Progress, UnconvergedWarning
+from hlda._input import bottom_k
 from hlda._input.parameters import draw_seed
 from hlda._training.joining import summed
 from hlda._utils.arguments import require
 from hlda._utils.progress import progress_bar
 from hlda.distributed._blocks import Summary, summarise, summarise_all
-from hlda.distributed._relay import Relay
 from hlda.distributed._tasks import Draw, Guide, fit_sample, sample_of, share_of_block, total_of
 
 _SUMMED_AT_ONCE = 4
+_PATIENCE = "1h"  # after which a worker takes the client for gone
 
 
 class ClusterFit:
@@ -121,7 +122,7 @@ class ClusterFit:
 
 
 def _draws(summaries: list[Summary], corpus: Summary) -> list[Draw]:
-    cutoff = max(lots.SAMPLE_SIZE / corpus.size, lots.FEWEST_SAMPLED / corpus.n_documents)
+    cutoff = max(bottom_k.SAMPLE_SIZE / corpus.size, bottom_k.FEWEST_SAMPLED / corpus.n_documents)
     draws, start, n_labelled = [], 0, 0
     for index, block in enumerate(summaries):
         if block.n_documents:
@@ -144,6 +145,39 @@ def _large_on_purpose() -> Any:
 
 def _without_local_remedy(warning: Warning) -> Warning:
     """A fit on a cluster cannot be continued with warm_start."""
-    if isinstance(warning, ConvergenceWarning):
-        return ConvergenceWarning(str(warning).partition(", or continue")[0].rstrip(".") + ".")
+    if isinstance(warning, UnconvergedWarning):
+        return UnconvergedWarning(warning.n_sweeps, can_continue=False)
     return warning
+
+
+class Relay:
+    """The worker's callback, which brings its progress to the client. The client calls `follow`."""
+
+    def __init__(self, client: Any) -> None:
+        queue = require("distributed", "distributed").Queue
+        self._reports, self._answers = queue(client=client), queue(client=client)
+        self.n_sweeps = 0
+
+    def __call__(self, progress: Progress) -> bool:
+        self._reports.put(np.array(progress, float).tolist())
+        return bool(self._answers.get(timeout=_PATIENCE))
+
+    def follow(self, future: Any, callback: Callable[[Progress], Any] | None) -> None:
+        """Return when the fit ends. After an exception here, it ends at its next sweep."""
+        future.add_done_callback(self._end)
+        try:
+            with progress_bar("Fitting", "sweep") as bar:
+                while (report := self._reports.get()) is not None:
+                    n_sweeps, log_joint, n_topics, seconds = report
+                    self.n_sweeps = int(n_sweeps)
+                    bar.update()
+                    progress = Progress(self.n_sweeps, log_joint, int(n_topics), seconds)
+                    answer = callback and callback(progress)
+                    self._answers.put(answer is True or answer is np.True_)
+        except BaseException:
+            self._answers.put(True)
+            raise
+
+    def _end(self, future: Any) -> None:
+        with suppress(OSError, RuntimeError):  # the client has closed
+            self._reports.put(None)

@@ -9,18 +9,18 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from hlda._core.fitted import Fitted
 from hlda._estimator import HierarchicalLDA, place, record_of
 from hlda._fit.loop import Progress
-from hlda._input.lots import in_chunks, joined, lots, sizes_of
+from hlda._input.bottom_k import in_chunks, joined, keys, sizes_of
 from hlda._input.parameters import count_threads
 from hlda._model.record import Record
 from hlda._training.joining import share_of, summed
 from hlda._utils.arguments import require
 from hlda._utils.randomness import stream
 from hlda.distributed._blocks import Documents, naming_block
-from hlda.distributed._sizes import register_sizes
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Draw:
     cutoff: float
 
     def is_sampled(self, documents: Documents) -> np.ndarray:
-        drawn = lots(self.start, documents.n_rows, documents.labelled, self.n_labelled_before)
+        drawn = keys(self.start, documents.n_rows, documents.labelled, self.n_labelled_before)
         return drawn < self.cutoff
 
 
@@ -96,3 +96,13 @@ def _stacked(vectors: tuple[np.ndarray, ...]) -> np.ndarray:
 def _for_this_worker(model: HierarchicalLDA) -> HierarchicalLDA:
     n_threads = require("distributed", "distributed").get_worker().state.nthreads
     return copy.copy(model).set_params(n_jobs=n_threads, verbose=0)
+
+
+def register_sizes() -> None:
+    """Dask takes a dataclass for a few bytes, and its older releases a csr_array too."""
+    sizeof = require("dask.sizeof", "distributed").sizeof
+
+    def of_attributes(value: Any) -> int:
+        return sum(map(sizeof, vars(value).values()))
+
+    sizeof.register((sparse.csr_array, Fitted), of_attributes)

@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from hlda import readers
-from hlda._estimator import HierarchicalLDA, settings_of
-from hlda._utils.files import StrPath
-from hlda._utils.progress import showing_progress
-from hlda.streaming._fitting import fit_in_passes
-from hlda.streaming._passes import take_sample
+import numpy as np
+from scipy import sparse
 
-__all__ = ["fit"]
+from hlda import readers
+from hlda._core.fitted import Fitted
+from hlda._estimator import HierarchicalLDA, adopt, copy_with, place, record_of, settings_of
+from hlda._fit.checkpoint import Checkpoint, Identity
+from hlda._input.bottom_k import joined
+from hlda._input.documents import read_new
+from hlda._input.parameters import draw_seed
+from hlda._io import stored_tree
+from hlda._model.record import Chain, Record
+from hlda._training.joining import share_of, summed
+from hlda._utils.arguments import is_integer
+from hlda._utils.files import StrPath
+from hlda._utils.progress import progress_bar, showing_progress
+from hlda._utils.randomness import stream
+from hlda.streaming._sampling import Sample, others, take_sample
+from hlda.text._tokenising import has_settings_of
+
+__all__ = ["Sample", "fit", "take_sample"]
+
+# In the state of a chain: the number of the next document, and until the end the sample's tree.
+_NEXT, _GUIDE = "next_document", "guide/"
 
 
 def fit(
@@ -22,6 +40,8 @@ def fit(
     source: StrPath | Callable[[], Iterable[Any]],
     *,
     vocabulary: Any = None,
+    sample: Sample | None = None,
+    labels: Any = None,
 ) -> HierarchicalLDA:
     """Fit `estimator` in memory that does not grow with the corpus, and return it.
 
@@ -38,6 +58,10 @@ def fit(
         call. A batch is a `Corpus`, or anything that ``estimator.fit`` takes.
     vocabulary : sequence of str, or a mapping between terms and columns, optional
         The names of the columns of counts; by default the batches' own.
+    sample : Sample, optional
+        What `take_sample` took of the same batches, which saves the first reading.
+    labels : sequence, optional
+        As for ``estimator.fit``, with one entry for each document of `sample`.
     """
     if not isinstance(estimator, HierarchicalLDA):
         raise ValueError(f"estimator must be a HierarchicalLDA; got {type(estimator).__name__}.")
@@ -49,7 +73,105 @@ def fit(
             "source is read twice, so it must be a path or a function that returns the batches; "
             f"got {type(source).__name__}."
         )
-    with showing_progress(estimator.verbose):
-        sample = take_sample(source())
-    fit_in_passes(estimator, sample, source, vocabulary)
+    if sample is None:
+        if labels is not None:
+            raise ValueError("labels are those of a sample: pass the one from take_sample too.")
+        with showing_progress(estimator.verbose):
+            sample = take_sample(source())
+    _fit_in_passes(estimator, sample, source, vocabulary, labels)
     return estimator
+
+
+def _fit_in_passes(
+    model: HierarchicalLDA,
+    sample: Sample,
+    batches: Callable[[], Iterable[Any]],
+    vocabulary: Any,
+    labels: Any,
+) -> None:
+    vocabulary = sample.corpus.vocabulary if vocabulary is None else vocabulary
+    if sample.is_whole:
+        model.fit(sample.corpus.documents, vocabulary=vocabulary, labels=labels)
+        return
+    parameters, identity = model.get_params(deep=False), _identity(model, sample, labels)
+    checkpoint = Checkpoint(parameters)
+    if _is_streamed(checkpoint.saved):
+        checkpoint.claim(identity)
+    if (record := _resumed(checkpoint.saved, model, sample)) is None:
+        record = record_of(model.fit(sample.corpus.documents, vocabulary=vocabulary, labels=labels))
+        chain = record.chain
+        assert chain is not None
+        checkpoint = Checkpoint(parameters)
+        checkpoint.claim(Identity(chain.digest, chain.settings, chain.seed))
+        guide = stored_tree.to_arrays(replace(record.fitted, paths=None, profiles=None))
+        state = {_GUIDE + name: array for name, array in guide.items()}
+        chain = Chain(chain.seed, identity.settings, identity.digest, state)
+        record = _at(replace(record, ids=None, chain=chain), summed(record.fitted), 0)
+    try:
+        with showing_progress(model.verbose):
+            for record in _joining(model, record, sample, batches):  # noqa: B020
+                checkpoint.write_if_due(lambda: record)  # noqa: B023
+    finally:
+        adopt(model, record)
+        checkpoint.write(record)
+
+
+def _joining(
+    model: HierarchicalLDA, record: Record, sample: Sample, batches: Callable[[], Iterable[Any]]
+) -> Iterable[Record]:
+    """The record after each chunk, and at last without what resuming needs."""
+    chain, n_terms = record.chain, record.fitted.counts.shape[1]
+    assert chain is not None
+    start = int(stored_tree.take(chain.state, _NEXT, np.int64))
+    if start >= sample.n_documents:
+        return
+    saved = {name.removeprefix(_GUIDE): array for name, array in chain.state.items()}
+    guide = stored_tree.from_arrays(saved, n_terms)
+    if not np.array_equal(guide.parent, record.fitted.parent):
+        raise ValueError("The saved training state holds another tree than the model.")
+    placer = copy_with(model, replace(record, fitted=guide)).set_params(verbose=0)
+    n_threads, n_held = settings_of(model).n_threads, int(record.fitted.n_documents[0])
+    with progress_bar(
+        "Adding", " documents", sample.n_documents, initial=n_held, unit_scale=True
+    ) as bar:
+        for rows, numbers, *_ in others(batches(), sample, start):
+            with showing_progress(0):
+                placed = place(placer, joined([rows], n_terms))
+            rng = stream(chain.seed, 3, int(numbers[0]))
+            share = share_of(guide, placed.counts, placed.leaf, placed.vectors, rng, n_threads)
+            yield (record := _at(record, summed(record.fitted, share), numbers[-1] + 1))
+            bar.update(len(numbers))
+    yield _at(replace(record, chain=replace(chain, state={})), record.fitted, sample.n_documents)
+
+
+def _identity(model: HierarchicalLDA, sample: Sample, labels: Any) -> Identity:
+    """Of what the user gave, since a fit that resumes neither counts nor encodes the sample."""
+    seed = draw_seed(model.random_state) if is_integer(model.random_state) else None
+    settings = Identity.of(sparse.csr_array((0, 0)), settings_of(model), seed).settings
+    guidance = ascii((model.outline, model.new_branches, labels)).encode()
+    encoder = model.encoder if isinstance(model.encoder, str) else type(model.encoder).__name__
+    digest = sample._digest if model.encoder is None else f"{sample._digest} {encoder}"
+    return Identity(digest, settings | {"guidance": hashlib.sha256(guidance).hexdigest()}, seed)
+
+
+def _at(record: Record, fitted: Fitted, next_document: int) -> Record:
+    assert record.chain is not None
+    state = record.chain.state | {_NEXT: np.array(next_document, np.int64)}
+    return replace(record, fitted=fitted, chain=replace(record.chain, state=state))
+
+
+def _is_streamed(record: Record | None) -> bool:
+    return record is not None and record.chain is not None and _NEXT in record.chain.state
+
+
+def _resumed(saved: Record | None, model: HierarchicalLDA, sample: Sample) -> Record | None:
+    """`saved`, if it is a fit in its second pass that reads text as `model` would."""
+    if saved is None or not _is_streamed(saved):
+        return None
+    texts, columns = sample.corpus.documents, saved.columns
+    if not isinstance(texts, list) or has_settings_of(columns.vectorizer, model.vectorizer, texts):
+        return saved
+    # A checkpoint lacks a vectorizer that holds code, so that is fitted again.
+    columns = read_new(texts, model.vectorizer, None)[1]
+    is_same = np.array_equal(np.asarray(columns.vocabulary), np.asarray(saved.columns.vocabulary))
+    return replace(saved, columns=columns) if is_same else None

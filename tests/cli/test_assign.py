@@ -9,9 +9,8 @@ import pytest
 from command_line import FAST, SUBJECTS, rows_of, write_table, write_text
 
 import hlda
-from hlda.cli import _inputs, _messages
-from hlda.cli._placing import Placing
-from hlda.cli._tables import workbook
+from hlda.cli import _console, _inputs, _tables
+from hlda.serving import Model
 
 SPORT, MONEY = (" ".join(words * 3) for words in SUBJECTS)
 ASSIGN = ["assign", "m.hlda", "new.csv"]
@@ -151,10 +150,10 @@ def test_what_excel_cannot_hold_is_said(run, monkeypatch):
     )
     text = pd.read_excel("o.xlsx", engine="openpyxl")["text"][0]
     assert text.endswith("😀…")
-    assert len(text.encode("utf-16-le")) // 2 <= workbook.LONGEST_CELL
-    monkeypatch.setattr(workbook, "MOST_ROWS", 6)
+    assert len(text.encode("utf-16-le")) // 2 <= 32_767
+    monkeypatch.setattr(_tables, "MOST_ROWS", 6)
     run(*ASSIGN, "-o", "full.xlsx")
-    monkeypatch.setattr(workbook, "MOST_ROWS", 5)
+    monkeypatch.setattr(_tables, "MOST_ROWS", 5)
     assert "holds 4 rows. Write .csv" in run(*ASSIGN, "-o", "over.xlsx", status=1).err
     assert not Path("over.xlsx").exists()
 
@@ -185,17 +184,17 @@ def test_fitting_on_passages(run):
 
 
 def test_each_batch_is_written_before_the_next_is_placed(run, monkeypatch, capsys):
-    place, written = Placing.place, []
+    place, written = Model.place, []
 
-    def watched(self, documents):
+    def watched(*documents, **options):
         written.append(capsys.readouterr().out.count("\n"))
-        return place(self, documents)
+        return place(*documents, **options)
 
-    monkeypatch.setattr(Placing, "place", watched)
+    monkeypatch.setattr(Model, "place", watched)
     run(*ASSIGN)
     assert written == [0, 4]
 
 
 def test_a_log_shows_progress(run, monkeypatch):
-    monkeypatch.setattr(_messages, "SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(_console, "SECONDS_BETWEEN_LINES", 0)
     assert run(*ASSIGN).err.startswith("Placed 3 documents\nPlaced 5 documents\nRead 5")

@@ -8,7 +8,7 @@ from command_line import FAST, in_new_process, make_texts, rows_of, write_table,
 from sklearn.feature_extraction.text import CountVectorizer
 
 import hlda
-from hlda._input.outline_text import parse_outline
+from hlda.outlines import parse_outline
 
 
 def test_fit_reports_on_standard_error_and_matches_python(run):

@@ -5,10 +5,9 @@ import pytest
 from command_line import write_text
 
 import hlda
-from hlda._input import lots
-from hlda.cli import _messages
+from hlda._input import bottom_k
+from hlda.cli import _console, _fit, _inputs
 from hlda.simulate import balanced_tree, make_corpus
-from hlda.streaming import _fitting
 
 CORPUS = make_corpus(600, 50, 200, parent=balanced_tree((3,)), eta=0.02, random_state=0)
 TEXTS = [" ".join(f"term{k}" for k in np.repeat(range(200), n)) for n in CORPUS.counts.toarray()]
@@ -17,8 +16,9 @@ FIT = "fit", "large.csv", "--depth", "2", "--seed", "0", "-o"
 
 @pytest.fixture(autouse=True)
 def _large_file(run, monkeypatch):
-    monkeypatch.setattr(lots, "SAMPLE_SIZE", 100_000)
-    monkeypatch.setattr(lots, "CHUNK_SIZE", 40_000)
+    monkeypatch.setattr(bottom_k, "SAMPLE_SIZE", 100_000)
+    monkeypatch.setattr(bottom_k, "CHUNK_SIZE", 40_000)
+    monkeypatch.setattr(_fit, "_LARGE_BYTES", 10_000)
     teams = [
         "Blue" if row > 570 and leaf == 1 else "" for row, leaf in enumerate(CORPUS.paths[:, 1])
     ]
@@ -26,7 +26,7 @@ def _large_file(run, monkeypatch):
 
 
 def test_a_large_file_is_streamed_with_its_progress_and_labels(run, monkeypatch):
-    monkeypatch.setattr(_messages, "SECONDS_BETWEEN_LINES", 0)
+    monkeypatch.setattr(_console, "SECONDS_BETWEEN_LINES", 0)
     said = run(*FIT, "m.hlda", "--label-column", "team").err
     assert "finds the topics" in said
     assert "Added 600 documents" in said
@@ -41,7 +41,7 @@ def test_a_large_file_is_streamed_with_its_progress_and_labels(run, monkeypatch)
 
 def test_a_file_within_the_sample_gives_the_model_of_a_fit_in_memory(run, monkeypatch):
     run(*FIT, "whole.hlda", "--in-memory")
-    monkeypatch.setattr(lots, "SAMPLE_SIZE", 1_000_000)
+    monkeypatch.setattr(bottom_k, "SAMPLE_SIZE", 1_000_000)
     run(*FIT, "m.hlda")
     whole, model = hlda.load("whole.hlda"), hlda.load("m.hlda")
     np.testing.assert_array_equal(model.components_, whole.components_)
@@ -49,17 +49,16 @@ def test_a_file_within_the_sample_gives_the_model_of_a_fit_in_memory(run, monkey
 
 
 def test_ctrl_c_in_the_second_pass_is_resumed(run, monkeypatch):
-    share_of, calls = _fitting.share_of, []
-
-    def interrupt_the_third(*arguments):
-        calls.append(None)
-        if len(calls) == 3:
+    def say(line):
+        if line == "Added 500 documents":
             raise KeyboardInterrupt
-        return share_of(*arguments)
 
     run(*FIT, "whole.hlda")
-    monkeypatch.setattr(_fitting, "share_of", interrupt_the_third)
-    assert "--resume" in run(*FIT, "m.hlda", status=130).err
+    monkeypatch.setattr(_inputs, "_BATCH_ROWS", 100)
+    monkeypatch.setattr(_console, "SECONDS_BETWEEN_LINES", 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(_console, "say", say)
+        assert "--resume" in run(*FIT, "m.hlda", status=130).err
     assert 300 < hlda.load("m.hlda").tree_.n_documents[0] < 600
     assert "Sweep" not in run(*FIT, "m.hlda", "--resume").err
     np.testing.assert_array_equal(*(hlda.load(f"{n}.hlda").components_ for n in ("m", "whole")))

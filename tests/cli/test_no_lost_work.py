@@ -3,7 +3,6 @@
 import argparse
 import os
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +10,9 @@ import pytest
 from command_line import FAST, in_new_process, make_texts, rows_of, write_text
 
 import hlda
-from hlda._estimator import adopt, record_of
-from hlda.cli import _inputs, _messages
-from hlda.cli._parser import make_parser
-from hlda.cli._paths import Source, Target
-from hlda.cli._placing import Placing
+from hlda.cli import _console, _inputs, _make_parser
+from hlda.cli._options import Source, Target
+from hlda.serving import Model
 
 FIT = ["fit", "news.csv", "-o", "m.hlda", *FAST]
 
@@ -28,7 +25,7 @@ def interrupted(run, monkeypatch):
                 raise KeyboardInterrupt
 
         with monkeypatch.context() as patch:
-            patch.setattr(_messages.ProgressLog, "__call__", interrupt)
+            patch.setattr(_console.ProgressLog, "__call__", interrupt)
             return run(*arguments, status=130).err
 
     return interrupted
@@ -85,8 +82,8 @@ def test_ctrl_c_leaves_a_continued_model_alone(run, model, interrupted, how):
 def test_a_killed_fit_resumes_from_its_checkpoint(run, model):
     arguments = ["fit", "news.csv", "-o", "b.hlda", "--checkpoint", "c", *FAST]
     script = (
-        "import os, sys; from hlda.cli import main, _messages; "
-        "_messages.ProgressLog.__call__ = lambda _, p: p.n_iter == 4 and os.kill(os.getpid(), 9); "
+        "import os, sys; from hlda.cli import main, _console; "
+        "_console.ProgressLog.__call__ = lambda _, p: p.n_iter == 4 and os.kill(os.getpid(), 9); "
         "main(sys.argv[1:])"
     )
     assert in_new_process("-c", script, *arguments, "--checkpoint-interval", "0").returncode != 0
@@ -183,7 +180,7 @@ def test_redirected_streams_count_as_files(run, model, monkeypatch):
 
 
 def test_every_argument_that_names_a_file_says_so():
-    (commands,) = (a for a in make_parser()._actions if isinstance(a, argparse._SubParsersAction))
+    (commands,) = (a for a in _make_parser()._actions if isinstance(a, argparse._SubParsersAction))
     for name, command in commands.choices.items():
         for action in command._actions:
             if action.metavar in ("FILE", "MODEL", "INPUT", "PAGE", "EDITS", "NEW"):
@@ -194,15 +191,15 @@ def test_every_argument_that_names_a_file_says_so():
 @pytest.mark.parametrize(("fault", "status"), [(OSError, 1), (KeyboardInterrupt, 130)])
 def test_a_failure_midway_leaves_the_old_output(run, model, monkeypatch, name, fault, status):
     run("assign", "m.hlda", "news.csv", "-o", name)
-    before, place, calls = contents(), Placing.place, iter(range(99))
+    before, place, calls = contents(), Model.place, iter(range(99))
 
-    def failing(self, *documents):
+    def failing(*documents, **options):
         if next(calls) == 3:
             raise fault
-        return place(self, *documents)
+        return place(*documents, **options)
 
     monkeypatch.setattr(_inputs, "_BATCH_ROWS", 5)
-    monkeypatch.setattr(Placing, "place", failing)
+    monkeypatch.setattr(Model, "place", failing)
     run("assign", "m.hlda", "news.csv", "-o", name, status=status)
     assert contents() == before
 
@@ -228,7 +225,7 @@ def test_a_full_disk_leaves_the_old_output(run, model, monkeypatch, command):
 
 
 def test_a_damaged_reading_option_is_named(run, model):
-    adopt(model, replace(record_of(model), reading={"delimiter": 5})).save("m.hlda")
+    model.save("m.hlda", reading={"delimiter": 5})
     assert "5 as its delimiter" in run("assign", "m.hlda", "news.csv", status=1).err
 
 

@@ -20,7 +20,7 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import hlda
 from hlda import HierarchicalLDA
-from hlda._input import lots
+from hlda._input import bottom_k
 from hlda.simulate import balanced_tree, make_corpus
 
 pytestmark = pytest.mark.filterwarnings("ignore::hlda.TreeShapeWarning")
@@ -53,7 +53,7 @@ def cluster_of(n_workers):
 @pytest.fixture(scope="module", autouse=True)
 def _sample_of_a_half():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(lots, "SAMPLE_SIZE", lots.sizes_of(COUNTS).sum() // 2)
+        patch.setattr(bottom_k, "SAMPLE_SIZE", bottom_k.sizes_of(COUNTS).sum() // 2)
         yield
 
 
@@ -182,7 +182,7 @@ def test_embeddings_and_an_encoder_part_what_the_words_cannot(client):
 
 def test_an_outline_and_a_few_labels_name_topics(client):
     branch = CORPUS.paths[:, 1]
-    unsampled = np.flatnonzero((branch == 1) & (lots.lots(0, 450) > 0.6))[:5]
+    unsampled = np.flatnonzero((branch == 1) & (bottom_k.keys(0, 450) > 0.6))[:5]
     labels = np.where(np.isin(np.arange(450), unsampled), "Pinned", None)
     own = COUNTS[branch == 2].sum(axis=0) - COUNTS[branch != 2].sum(axis=0)
     model = HierarchicalLDA(outline={"Seeded": [TERMS[k] for k in own.argsort()[-3:]]})
@@ -203,10 +203,10 @@ def test_a_worker_that_arrives_late_takes_blocks(monkeypatch):
         time.sleep(0.02 * (text == "slow"))
         return text.split()
 
-    is_sampled = lots.lots(0, 900) < 0.5
+    is_sampled = bottom_k.keys(0, 900) < 0.5
     texts = [text if kept else "slow" for text, kept in zip(TEXTS * 2, is_sampled, strict=True)]
     settings = {"vectorizer": CountVectorizer(analyzer=split_slowly), **BRIEF}
-    monkeypatch.setattr(lots, "SAMPLE_SIZE", lots.sizes_of(texts).sum() // 2)
+    monkeypatch.setattr(bottom_k, "SAMPLE_SIZE", bottom_k.sizes_of(texts).sum() // 2)
     with cluster_of(1) as client, get_task_stream(client) as stream:
         blocks = dask.bag.from_sequence(texts, npartitions=30)
         model = fit(blocks, client, callback=add_a_worker, **settings)

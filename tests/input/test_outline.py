@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hlda._input.outline import Outline, check_outline
-from hlda._input.outline_text import format_outline, parse_outline
+from hlda.outlines import format_outline, parse_outline
 
 BANK = {
     "Cards": {"Fees": ["fee", "top up"], "Lost": ["lost", "stolen"]},

@@ -7,7 +7,7 @@ import pytest
 
 from hlda._estimator import copy_with, record_of
 from hlda._input.outline import check_outline
-from hlda._input.outline_text import format_outline, parse_outline
+from hlda.outlines import format_outline, parse_outline
 
 
 @pytest.fixture

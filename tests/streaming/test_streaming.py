@@ -11,11 +11,10 @@ from sklearn.metrics import normalized_mutual_info_score as nmi
 
 import hlda
 from hlda import HierarchicalLDA, streaming
-from hlda._fit.checkpoint import OtherFitWarning
-from hlda._input import lots
+from hlda._input import bottom_k
 from hlda._search import constants
 from hlda.simulate import balanced_tree, make_corpus
-from hlda.streaming._passes import others, take_sample
+from hlda.streaming._sampling import others
 
 CORPUS = make_corpus(1500, 100, 600, parent=balanced_tree((3, 3)), eta=0.02, random_state=0)
 ORDER = np.argsort(CORPUS.paths[:, -1], kind="stable")  # a file may be sorted by subject
@@ -26,8 +25,8 @@ TEXTS = [" ".join(np.repeat(TERMS, row)) for row in COUNTS.toarray()]
 
 @pytest.fixture(autouse=True)
 def _small_sizes(monkeypatch):
-    monkeypatch.setattr(lots, "SAMPLE_SIZE", 400_000)
-    monkeypatch.setattr(lots, "CHUNK_SIZE", 100_000)
+    monkeypatch.setattr(bottom_k, "SAMPLE_SIZE", 400_000)
+    monkeypatch.setattr(bottom_k, "CHUNK_SIZE", 100_000)
 
 
 def batches(rows, size=70):
@@ -82,12 +81,12 @@ def test_neither_the_batches_nor_the_threads_change_the_tree():
 
 
 def test_the_sample_is_bounded_and_the_chunks_are_all_the_rest():
-    sample = take_sample(batches(TEXTS)())
-    assert 0 <= lots.sizes_of(sample.documents).sum() - lots.SAMPLE_SIZE < 1000
+    sample = streaming.take_sample(batches(TEXTS)())
+    assert 0 <= bottom_k.sizes_of(sample.corpus.documents).sum() - bottom_k.SAMPLE_SIZE < 1000
     chunks = list(others(batches(TEXTS)(), sample, 0))
-    assert max(chunk.sizes.sum() for chunk in chunks) < lots.CHUNK_SIZE + 1000
+    assert max(chunk.sizes.sum() for chunk in chunks) < bottom_k.CHUNK_SIZE + 1000
     numbers = np.concatenate([sample.numbers, *(chunk.numbers for chunk in chunks)])
-    texts = sum((chunk.rows for chunk in chunks), sample.documents)
+    texts = sum((chunk.rows for chunk in chunks), sample.corpus.documents)
     assert [texts[at] for at in np.argsort(numbers)] == TEXTS
 
 
@@ -98,8 +97,8 @@ def test_a_subject_of_one_document_in_2000_gets_its_terms_and_a_leaf(monkeypatch
     rare = 200 + rng.integers(15, size=(40, 10))
     texts = [" ".join(row) for row in np.array(TERMS)[np.vstack([common, rare])].tolist()]
     monkeypatch.setattr(constants, "SAMPLE_DOCUMENTS", 1000)  # too few to hold the subject
-    monkeypatch.setattr(lots, "SAMPLE_SIZE", lots.sizes_of(texts).sum() // 2)
-    monkeypatch.setattr(lots, "CHUNK_SIZE", 2**21)
+    monkeypatch.setattr(bottom_k, "SAMPLE_SIZE", bottom_k.sizes_of(texts).sum() // 2)
+    monkeypatch.setattr(bottom_k, "CHUNK_SIZE", 2**21)
     model = HierarchicalLDA(2, random_state=0)
     model = streaming.fit(model, batches(texts, 5000)) if is_streamed else model.fit(texts)
     (leaf,) = set(model.predict(texts[-40:]))
@@ -141,7 +140,7 @@ def test_the_checkpoint_of_another_fit_is_left_alone(tmp_path, rows, settings, m
     with pytest.raises(KeyboardInterrupt):
         fit(cut_at(10), checkpoint=tmp_path / "fit.hlda")
     before = (tmp_path / "fit.hlda").read_bytes()
-    with pytest.warns(OtherFitWarning) as caught:
+    with pytest.warns(hlda.CheckpointWarning) as caught:
         model = fit(batches(rows), checkpoint=tmp_path / "fit.hlda", **settings)
     assert message in str(caught[0].message)
     assert model.tree_.n_documents[0] == 1500

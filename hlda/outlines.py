@@ -12,6 +12,8 @@ from hlda._core.settings import MAX_DEPTH
 from hlda._input.outline import OWN_SEEDS, check_outline, repeated, split_seeds
 from hlda._utils.printing import one_line
 
+__all__ = ["format_outline", "parse_outline"]
+
 _FENCE = re.compile(r"^```\w*[ \t\r]*$", re.MULTILINE)
 _JSON = re.compile(r'\A\s*(\{|\[\s*["{\[\]])|^\{\s*"', re.MULTILINE)  # a comment may come first
 _HEADING = re.compile(r"(#+)\s*")

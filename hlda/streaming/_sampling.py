@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hlda._input import lots
+from hlda._input import bottom_k
+from hlda._input.bottom_k import Rows, as_rows, joined, sizes_of, taken
 from hlda._input.documents import read_new
-from hlda._input.lots import Rows, as_rows, joined, sizes_of, taken
 from hlda.readers import Corpus
 
 
@@ -29,13 +29,22 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    documents: Rows
-    numbers: np.ndarray  # of its documents in the corpus
-    n_documents: int  # of the whole corpus
-    digest: str  # likewise
-    vocabulary: Any
-    notes: tuple[str, ...]
-    columns: dict[str, list[str]]  # every column's name, and the cells of the label columns
+    """What `take_sample` returns.
+
+    Attributes
+    ----------
+    corpus : hlda.readers.Corpus
+        The sampled documents, in order. Of the other columns, only the label columns have cells.
+    numbers : ndarray
+        Their positions in the source.
+    n_documents : int
+        The size of the whole source.
+    """
+
+    corpus: Corpus
+    numbers: np.ndarray
+    n_documents: int
+    _digest: str  # of the whole source
 
     @property
     def is_whole(self) -> bool:
@@ -52,6 +61,7 @@ class _Reading:
         self.n_documents = 0
         self.vocabulary: Any = None
         self.notes: tuple[str, ...] = ()
+        self.text_columns: tuple[str, ...] = ()
 
     @property
     def digest(self) -> str:
@@ -62,13 +72,14 @@ class _Reading:
             labels = None
             if isinstance(batch, Corpus):
                 self.vocabulary, self.notes = batch.vocabulary, batch.notes
+                self.text_columns = batch.text_columns
                 rows, labels = as_rows(batch.documents), self._labels_of(batch)
             elif not isinstance(rows := as_rows(batch), list) and hasattr(batch, "columns"):
                 self._name_columns(read_new(batch, None, None)[1].feature_names)
             sizes, start = sizes_of(rows), self.n_documents
             self._hashes[0].update(sizes.astype("<i8").tobytes())
             if isinstance(rows, list):
-                self._hashes[1].update(b"".join(lots.encoded(rows)))
+                self._hashes[1].update(b"".join(bottom_k.encoded(rows)))
             else:
                 self._hashes[1].update(
                     np.column_stack([rows.indices, rows.data]).astype("<i4").data
@@ -95,30 +106,40 @@ class _Reading:
 
 
 def take_sample(batches: Iterable[Any], label_columns: Iterable[str] = ()) -> Sample:
-    """The documents with the lowest lots that together reach the size of a sample."""
+    """Read the batches once, and keep a fair sample of about 128 MB of text.
+
+    Parameters
+    ----------
+    batches : iterable
+        Each is a `Corpus`, or anything that `HierarchicalLDA.fit` takes.
+    label_columns : sequence of str
+        The first 10,000 rows that have a value in one of these columns are always in the sample.
+    """
     reading, cutoff, size, n_labelled = _Reading(batches, label_columns), 1.0, 0, 0
     held: list[Part] = []
-    lots_held: list[np.ndarray] = []
+    keys_held: list[np.ndarray] = []
 
     def thin() -> None:
         nonlocal cutoff, size
-        drawn = np.concatenate(lots_held)
+        drawn = np.concatenate(keys_held)
         order = np.argsort(drawn)
         reached = np.concatenate([part.sizes for part in held])[order].cumsum()
-        n_kept = max(lots.FEWEST_SAMPLED, int(np.searchsorted(reached, lots.SAMPLE_SIZE)) + 1)
+        n_kept = max(
+            bottom_k.FEWEST_SAMPLED, int(np.searchsorted(reached, bottom_k.SAMPLE_SIZE)) + 1
+        )
         if n_kept < len(order):
             cutoff = drawn[order[n_kept]]
         whole = _whole(held).only(np.flatnonzero(drawn < cutoff))
-        held[:], lots_held[:], size = [whole], [drawn[drawn < cutoff]], 0
+        held[:], keys_held[:], size = [whole], [drawn[drawn < cutoff]], 0
 
     for part in reading:
         labelled, n_rows = [row for row, label in enumerate(part.labels) if label], len(part.sizes)
-        drawn = lots.lots(reading.n_documents - n_rows, n_rows, labelled, n_labelled)
+        drawn = bottom_k.keys(reading.n_documents - n_rows, n_rows, labelled, n_labelled)
         n_labelled += len(labelled)
         held.append(part.only(np.flatnonzero(drawn < cutoff)))
-        lots_held.append(drawn[drawn < cutoff])
+        keys_held.append(drawn[drawn < cutoff])
         size += held[-1].sizes.sum()
-        if size > lots.SAMPLE_SIZE // 2:
+        if size > bottom_k.SAMPLE_SIZE // 2:
             thin()
     if not reading.n_documents:
         raise ValueError("There are no documents: the corpus is empty.")
@@ -128,15 +149,11 @@ def take_sample(batches: Iterable[Any], label_columns: Iterable[str] = ()) -> Sa
         name: [(label or {}).get(name, "") for label in sample.labels] if is_label else []
         for name, is_label in reading.columns.items()
     }
-    return Sample(
-        sample.rows,
-        sample.numbers,
-        reading.n_documents,
-        reading.digest,
-        reading.vocabulary,
-        reading.notes,
-        columns,
+    ids = [*map(str, sample.numbers.tolist())]
+    corpus = Corpus(
+        sample.rows, ids, reading.vocabulary, reading.notes, columns, reading.text_columns
     )
+    return Sample(corpus, sample.numbers, reading.n_documents, reading.digest)
 
 
 def others(batches: Iterable[Any], sample: Sample, start: int) -> Iterator[Part]:
@@ -149,12 +166,12 @@ def others(batches: Iterable[Any], sample: Sample, start: int) -> Iterator[Part]
             continue
         held.append(part.only(np.flatnonzero(is_wanted)))
         size += held[-1].sizes.sum()
-        if size > lots.CHUNK_SIZE:
+        if size > bottom_k.CHUNK_SIZE:
             whole = _whole(held)
-            *chunks, last = map(whole.only, lots.in_chunks(whole.sizes))
+            *chunks, last = map(whole.only, bottom_k.in_chunks(whole.sizes))
             yield from chunks
             held, size = [last], last.sizes.sum()
-    if reading.digest != sample.digest:
+    if reading.digest != sample._digest:
         raise ValueError(
             f"The documents changed between the two readings, which gave {sample.n_documents:,} "
             f"and {reading.n_documents:,} of them. They must be the same, and in the same order."

@@ -1,4 +1,4 @@
-"""A fair sample of a corpus that is never whole in memory: the rows that draw the lowest lots."""
+"""Bottom-k sampling of a corpus that is never whole in memory: the rows of lowest random key."""
 
 from __future__ import annotations
 
@@ -34,8 +34,8 @@ def as_rows(X: Any) -> Rows:
     return as_counts(X) if texts is None else texts
 
 
-def lots(start: int, n_rows: int, labelled: Sequence[int] = (), n_before: int = 0) -> np.ndarray:
-    """A number from 0 to 1 for each row from `start`, however the corpus is cut.
+def keys(start: int, n_rows: int, labelled: Sequence[int] = (), n_before: int = 0) -> np.ndarray:
+    """A random key from 0 to 1 for each row from `start`, however the corpus is cut.
 
     The `labelled` rows come first, until with the `n_before` there are N_FAVOURED.
     """

@@ -14,15 +14,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import TextIO
 
-from hlda._utils.files import StrPath, check_writable
+from hlda.cli._options import Source, Target
+from hlda.utils import check_writable
 
-
-class Source(str):
-    """A path that the command reads, or - for standard input."""
-
-
-class Target(str):
-    """A path that the command writes."""
+StrPath = str | os.PathLike[str]
 
 
 def check_outputs(arguments: Namespace, sources: Iterable[StrPath] | None = None) -> None:

@@ -1,0 +1,211 @@
+"""Writes tables a batch at a time, in the format that a file's extension names."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import re
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO, TextIO
+
+import numpy as np
+
+from hlda.cli._console import warn
+from hlda.utils import one_line, replacing, require
+
+# Columns by name: a list of str, or an array of numbers, masked where there is none.
+Table = dict[str, Any]
+
+DECIMALS = 4
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+# Excel's limits. It counts a cell's length in UTF-16 units.
+MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 1_048_576, 16_384, 32_767
+_WIDEST, _ROWS_MEASURED = 50, 200
+_OTHER_FORMATS = "Write .csv, .parquet or .jsonl instead."
+
+
+def is_workbook(path: str | None) -> bool:
+    return path is not None and Path(path).suffix.lower() == ".xlsx"
+
+
+def write_tables(
+    path: str | None, sheets: Mapping[str, Callable[[], Iterable[Table]]], bom: bool = False
+) -> None:
+    """Each sheet gives its batches once the one before is written. Only a workbook has several.
+
+    Without a path, CSV goes to standard output.
+    """
+    first = next(iter(sheets.values()))
+    if path is None:
+        _write_csv(first(), sys.stdout, bom)
+        return
+    suffix = Path(path).suffix.lower()
+    is_pipe = Path(path).is_fifo()  # such as /dev/stdout, which nothing can take the place of
+    with open(path, "wb") if is_pipe else replacing(path) as file:
+        if is_workbook(path):
+            _write_workbook(sheets, file)
+        elif suffix == ".parquet":
+            _write_parquet(first(), file)
+        else:
+            text = io.TextIOWrapper(file, encoding="utf-8", errors="replace")
+            if suffix in (".jsonl", ".ndjson"):
+                _write_json_lines(first(), text)
+            else:
+                _write_csv(first(), text, bom)
+            text.detach()
+    if suffix not in ("", ".csv", ".txt", ".jsonl", ".ndjson", ".parquet", ".xlsx"):
+        warn(f"{path} holds CSV. For another format, end its name in .xlsx, .parquet or .jsonl.")
+
+
+def _is_text(column: Any) -> bool:
+    return isinstance(column, list)
+
+
+def _is_fraction(column: Any) -> bool:
+    return not _is_text(column) and column.dtype.kind == "f"
+
+
+def _cells_of(column: Any) -> list[Any]:
+    """Plain values, with None for a number that is masked."""
+    if _is_text(column):
+        return column
+    return (np.round(column, DECIMALS) if _is_fraction(column) else column).tolist()
+
+
+def _encodable(text: str) -> str:
+    """`text` without the lone surrogates that JSON and file names can bring."""
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _write_csv(batches: Iterable[Table], output: TextIO, bom: bool) -> None:
+    writer = csv.writer(output, lineterminator="\n")
+    for number, table in enumerate(batches):
+        if number == 0:
+            output.write("\ufeff" if bom else "")
+            writer.writerow(_as_text(one_line(name)) for name in table)
+        writer.writerows(zip(*(_csv_cells(*named) for named in table.items()), strict=True))
+
+
+def _write_json_lines(batches: Iterable[Table], output: TextIO) -> None:
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    for table in batches:
+        rows = zip(*map(_cells_of, table.values()), strict=True)
+        output.writelines(f"{encode(dict(zip(table, row, strict=True)))}\n" for row in rows)
+
+
+def _csv_cells(name: str, column: Any) -> list[Any]:
+    if _is_text(column):
+        clean = one_line if name in ("id", "label") else _line_by_line
+        cell_of = {text: _as_text(clean(text)) for text in set(column)}
+        return [cell_of[text] for text in column]
+    if _is_fraction(column):
+        return ["" if cell is None else f"{cell:.{DECIMALS}f}" for cell in _cells_of(column)]
+    return _cells_of(column)
+
+
+def _line_by_line(text: str) -> str:
+    return "\n".join(map(one_line, text.replace("\r\n", "\n").split("\n")))
+
+
+def _as_text(cell: str) -> str:
+    """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
+    return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
+
+
+def _write_parquet(batches: Iterable[Table], file: BinaryIO) -> None:
+    arrow, parquet = (require(name, extra="parquet") for name in ("pyarrow", "pyarrow.parquet"))
+
+    def as_array(column: Any) -> Any:
+        if _is_text(column):
+            return arrow.array(map(_encodable, column), arrow.string())
+        kind = arrow.float64() if _is_fraction(column) else arrow.int64()
+        return arrow.array(_cells_of(column), kind)
+
+    with ExitStack() as stack:
+        writer = None
+        for batch in batches:
+            table = arrow.table({_encodable(name): as_array(batch[name]) for name in batch})
+            writer = writer or stack.enter_context(parquet.ParquetWriter(file, table.schema))
+            writer.write_table(table)
+
+
+def _write_workbook(sheets: Mapping[str, Callable[[], Iterable[Table]]], file: BinaryIO) -> None:
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    cut: Counter[str] = Counter()
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
+        for title, batches in sheets.items():
+            sheet = book.add_worksheet(title)
+            stack.callback(sheet.row_data_fh.close)  # where its rows wait, if the job fails
+            _fill(book, sheet, batches(), cut)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+    for name, n_cells in cut.items():
+        warn(
+            f"Excel holds {LONGEST_CELL:,} characters a cell, so {n_cells:,} of column {name!r} "
+            f"were cut, and end in '…'. To keep them whole: {_OTHER_FORMATS}"
+        )
+
+
+def _fill(book: Any, sheet: Any, batches: Iterable[Table], cut: Counter[str]) -> None:
+    n_rows = 0
+    for table in batches:
+        if n_rows == 0:
+            _write_header(book, sheet, table)
+        if n_rows + len(next(iter(table.values()))) >= MOST_ROWS:
+            raise ValueError(f"An Excel sheet holds {MOST_ROWS - 1:,} rows. {_OTHER_FORMATS}")
+        for row in zip(*map(_cells_of, table.values()), strict=True):
+            n_rows += 1
+            for column, (name, cell) in enumerate(zip(table, row, strict=True)):
+                if isinstance(cell, int | float):
+                    sheet.write_number(n_rows, column, cell)
+                elif cell:
+                    if _is_too_long(cell := _encodable(cell)):
+                        cut[name] += 1
+                    _write_text(sheet, n_rows, column, cell)
+    sheet.autofilter(0, 0, n_rows, len(table) - 1)
+
+
+def _write_header(book: Any, sheet: Any, table: Table) -> None:
+    if len(table) > MOST_COLUMNS:
+        raise ValueError(f"An Excel sheet holds {MOST_COLUMNS:,} columns. {_OTHER_FORMATS}")
+    # With the format "@", a cell stays text when someone edits it, too.
+    text, whole, fraction = (
+        book.add_format({"num_format": code, "align": "left", "valign": "top"})
+        for code in ("@", "0", f"0.{'0' * DECIMALS}")
+    )
+    bold = book.add_format({"bold": True, "bottom": 1})
+    for column, (name, cells) in enumerate(table.items()):
+        lengths = map(len, cells[:_ROWS_MEASURED]) if _is_text(cells) else ()
+        width = min(max([len(name) + 3, *lengths]) + 1, _WIDEST)  # 3 for the filter's button
+        style = text if _is_text(cells) else fraction if _is_fraction(cells) else whole
+        sheet.set_column(column, column, width, style)
+        _write_text(sheet, 0, column, _encodable(name), bold)
+    sheet.freeze_panes(1, 1)
+    sheet.ignore_errors({"number_stored_as_text": f"A1:XFD{MOST_ROWS}"})
+
+
+def _is_too_long(text: str) -> bool:
+    return 2 * len(text) > LONGEST_CELL and len(text.encode("utf-16-le")) > 2 * LONGEST_CELL
+
+
+def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> None:
+    if _is_too_long(text):
+        units = text.encode("utf-16-le")[: 2 * (LONGEST_CELL - 1)]
+        text = f"{units.decode('utf-16-le', 'ignore')}…"
+    if text.startswith("<r>") and text.endswith("</r>"):
+        # XlsxWriter would take this for its own markup and copy it into the XML as it is.
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *style)
+    else:
+        sheet.write_string(row, column, text, *style)
