@@ -63,15 +63,15 @@ class Predictor:
         self.floor = (priors.eta[level] / mass).astype(np.float32)
 
         gamma = np.append(priors.gamma, 1.0)[level]  # the leaves' value is never read
-        log_seats = np.log(n_documents + gamma)
+        log_total = np.log(n_documents + gamma)
         self.log_reach = np.where(n_documents > 0, 0, -np.inf)
         for depth in range(1, priors.depth):
             nodes = np.flatnonzero((level == depth) & (n_documents > 0))
             above = parent[nodes]
             self.log_reach[nodes] = (
-                self.log_reach[above] + np.log(n_documents[nodes]) - log_seats[above]
+                self.log_reach[above] + np.log(n_documents[nodes]) - log_total[above]
             )
-        self.log_opening = self.log_reach + np.log(gamma) - log_seats
+        self.log_opening = self.log_reach + np.log(gamma) - log_total
         self.rules = _level_rules(priors)
         self._sizes = n_documents[self.leaves]
         self._sums = None if fitted.vector_sums is None else fitted.vector_sums[self.leaves]
@@ -107,19 +107,6 @@ class Predictor:
         gains = model.gains(vectors[:, None], self._sums, self._sizes)[:, 0]
         gains[~vectors.any(axis=1)] = 0
         return np.ascontiguousarray(gains, np.float32)
-
-    def word_levels(self, counts: sparse.csr_array) -> tuple[int, np.ndarray]:
-        """One document's leaf, and (distinct terms, depth) chances of each level on its path."""
-        leaf = int(self.infer(counts).leaf[0])
-        path = self.leaf_paths[np.searchsorted(self.leaves, leaf)]
-        topics = self.by_term[counts.indices][:, path].toarray() * self.scale[path]
-        topics += self.floor[path]
-        weights = self.priors.alpha
-        for _ in range(20):
-            chances = topics * weights
-            chances /= chances.sum(axis=1, keepdims=True)
-            weights = self.priors.alpha + counts.data @ chances
-        return leaf, chances
 
     def _collect(
         self,

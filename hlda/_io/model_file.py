@@ -49,10 +49,6 @@ def load(path: StrPath) -> tuple[Record, dict[str, Any]]:
         return record, _read_parameters(header, record.columns)
 
 
-def load_without_vectorizer(path: StrPath) -> Record:
-    return load(path)[0]
-
-
 def to_parts(record: Record) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     """The record as a header of JSON values, and named arrays."""
     from hlda.text._tokenising import vectorizer_to_json
@@ -103,11 +99,6 @@ def from_parts(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> R
         check_reading(_field(header, "reading", dict)),
         _read_new_ids(arrays, len(fitted.parent)),
     )
-
-
-def encoder_of(header: Mapping[str, Any]) -> str | None:
-    """The name of the encoder in a file's header."""
-    return _field({"encoder": None} | _field(header, "parameters", dict), "encoder", str | None)
 
 
 @contextmanager
