@@ -117,3 +117,9 @@ def _natural_order(value: Any) -> tuple[Any, ...]:
     if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", text):
         return 0, float(text), text
     return 1, re.sub("[0-9]+", lambda digits: digits[0].zfill(20), text.casefold()), text
+
+
+def as_periods(values: list[Any], period: str, day_first: bool | None) -> Groups | None:
+    """The values in periods. With "auto", None unless most of them are dates."""
+    groups = as_groups(values, period, day_first)
+    return groups if groups.period else None
