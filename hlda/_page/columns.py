@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from hlda._input.dates import PERIODS, DayOrderError, time_of
-from hlda._input.groups import as_groups
+from hlda._input.groups import as_periods
 from hlda._utils.printing import one_line, warn
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")  # not 007 or a long code
@@ -64,11 +64,11 @@ def _by_period(
 ) -> dict[str, Any]:
     """A column of dates, in the periods that `model.prevalence` gives it."""
     try:
-        groups = as_groups([values[code] for code in codes], "auto", day_first)
+        groups = as_periods([values[code] for code in codes], "auto", day_first)
     except DayOrderError as error:
         warn(f"The page shows no trend by {name!r}. {error}")
         return {}
-    if groups.period is None:
+    if groups is None or groups.period is None:
         return {}
     periods = groups.names[: -1 if groups.n_missing else None]
     group_of = np.empty(len(values), dtype=int)
