@@ -10,6 +10,8 @@ from setuptools import Extension, setup
 
 SANITIZE = os.environ.get("HLDA_SANITIZE") == "1"
 ABI3 = os.environ.get("HLDA_ABI3", "1") == "1" and not sysconfig.get_config_var("Py_GIL_DISABLED")
+# A container may count all of its host's cores, and lack the memory for a compiler on each.
+JOBS = min(os.cpu_count() or 1, 4)
 
 if sys.platform == "win32":
     compile_args, link_args = ["/O2", "/fp:precise"], []
@@ -34,17 +36,23 @@ extensions = [
     for source in sorted(Path("hlda").rglob("*.pyx"))
 ]
 
-setup(
-    ext_modules=cythonize(
-        extensions,
-        build_dir="build/sanitize" if SANITIZE else "build/cython",
-        compiler_directives={
-            "language_level": 3,
-            "boundscheck": SANITIZE,
-            "initializedcheck": SANITIZE,
-            "wraparound": False,
-            "cdivision": True,
-        },
-    ),
-    options={"bdist_wheel": {"py_limited_api": "cp311"}} if ABI3 else {},
-)
+options = {"build_ext": {"parallel": JOBS}}
+if ABI3:
+    options["bdist_wheel"] = {"py_limited_api": "cp311"}
+
+if __name__ == "__main__":  # Cython's worker processes may import this file
+    setup(
+        ext_modules=cythonize(
+            extensions,
+            nthreads=JOBS,
+            build_dir="build/sanitize" if SANITIZE else "build/cython",
+            compiler_directives={
+                "language_level": 3,
+                "boundscheck": SANITIZE,
+                "initializedcheck": SANITIZE,
+                "wraparound": False,
+                "cdivision": True,
+            },
+        ),
+        options=options,
+    )
