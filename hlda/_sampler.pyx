@@ -1,18 +1,21 @@
-"""Exact collapsed Gibbs sampling of paths and levels, one document after another."""
+"""The two sweeps over the tree.
+
+`GibbsSampler` draws paths and levels exactly, one document after another. `Shard` draws only the
+levels, of some documents, so that several can be drawn at once.
+"""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport INFINITY, exp, log
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
-from hlda._kernels.document cimport Assignments, Document, Hyper, hyper_of
-from hlda._kernels.maths cimport draw_index, log_rise, padded, stream_of
-from hlda._tree cimport MAX_DEPTH, Change, Node, Tree
+from hlda._kernels.document cimport Assignments, Document, Hyper
+from hlda._kernels.maths cimport draw_index, log_rise, padded, prefetch, stream_of
 from hlda._kernels.vector cimport Kernels, Words, chosen_kernels
+from hlda._tree cimport MAX_DEPTH, Cell, Change, Node, Tree
 
 import numpy as np
 
-from hlda._core.slots import parents_of
 from hlda._utils.threads import token_spans
 
 cdef double LN2 = 0.6931471805599453
@@ -23,7 +26,7 @@ cdef double NEGLIGIBLE = 21
 # What the path step keeps for each slot.
 cdef struct Score:
     double log_documents  # log n
-    double log_seats  # log(n + γ), which its children divide by
+    double log_divisor  # log(n + γ), which its children divide by
     double log_mass  # log(N + V η)
     double bound  # an upper bound on `exact`
     double exact  # log weight of the path down to here, or infinity until it is needed
@@ -32,10 +35,10 @@ cdef struct Score:
 @cython.final
 @cython.auto_pickle(False)
 cdef class GibbsSampler:
-    """A chain over `paths` (documents, depth) and `levels` (tokens,), which it takes over."""
+    """Updates `assignments` in place."""
 
-    cdef readonly Tree tree
     cdef readonly Assignments assignments
+    cdef Tree tree
     cdef Document document
     cdef const Hyper* hyper
     cdef const Kernels* kernels
@@ -54,65 +57,49 @@ cdef class GibbsSampler:
     cdef int32_t[:, ::1] candidates
     cdef double[::1] weights
 
-    def __init__(self, counts, paths, levels, priors):
-        self.assignments = Assignments(counts, paths, levels)
-        self.tree = Tree(parents_of(self.assignments.paths), counts.shape[1])
-        self.document = Document(self.assignments, self.tree, priors)
-        self.hyper = &self.document.hyper
+    def __init__(self, Assignments assignments not None):
+        self.assignments, self.tree, counts = assignments, assignments.tree, assignments.counts
         self.kernels = chosen_kernels()
-        for start, stop in token_spans(self.assignments.token_starts):
-            self.tree.merge(self.document.count(start, stop))
-        self.tree.pack()
         self.largest_count = (np.ones(counts.shape[0], np.int32) @ counts).max(initial=1)
         longest = self.assignments.longest
         self.changes = np.empty((2 * longest + 2 * self.tree.depth + 1, 4), np.int32)
         self.entries = np.empty(longest + 1, np.int32)
-        self.make_room()
 
-    @property
-    def paths(self):
-        return self.assignments.paths
-
-    @property
-    def levels(self):
-        return self.assignments.levels
-
-    def set_priors(self, priors):
-        if priors.depth != self.tree.depth:
-            raise ValueError("The priors and the tree differ in depth.")
-        self.document.hyper = hyper_of(priors)
-        self.make_room()
-
-    def sweep(self, uint64_t seed):
+    def sweep(self, priors, uint64_t seed):
         """Resample every document's path, then its levels."""
         cdef int64_t document, start, stop
+        self.prepare(priors)
         for start, stop in token_spans(self.assignments.token_starts, self.room):
             with nogil:
                 for document in range(start, stop):
                     self.resample(document, stream_of(seed, document))
+                self.tree.trim()
             PyErr_CheckSignals()
 
-    def path_probabilities(self, int64_t document):
+    def path_probabilities(self, priors, int64_t document):
         """The distribution that the path step draws from; -1 stands for a new node."""
         cdef int32_t path[MAX_DEPTH]
         cdef int32_t i, level
-        if not 0 <= document < self.assignments.paths.shape[0]:
+        if not 0 <= document < self.assignments.path.shape[0]:
             raise IndexError(f"There is no document {document}.")
+        self.prepare(priors)
         self.document.load(document)
         self.document.gather()
-        self.seat(-1)
+        self.add_to_totals(-1)
         self.weigh_paths()
-        self.seat(1)
-        for level in range(self.tree.depth):
-            self.refresh(level, self.document.path[level])
-        total = np.sum(self.weights[:self.n_candidates])
-        found = {}
+        self.add_to_totals(1)
+        first, total, found = self.tree.first_nodes(), np.sum(self.weights[:self.n_candidates]), {}
         for i in range(self.n_candidates):
             self.trace(i, path)
-            found[tuple([path[level] for level in range(self.tree.depth)])] = (
-                self.weights[i] / total
-            )
+            nodes = [-1 if path[level] < 0 else int(first[level] + path[level])
+                     for level in range(self.tree.depth)]
+            found[tuple(nodes)] = self.weights[i] / total
         return found
+
+    cdef int prepare(self, priors) except -1:
+        self.document = Document(self.assignments, priors)
+        self.hyper = &self.document.hyper
+        return self.make_room()
 
     cdef int make_room(self) except -1:
         cdef int32_t level, slot, depth = self.tree.depth
@@ -143,9 +130,9 @@ cdef class GibbsSampler:
             score.log_documents = log(node.n_documents)
         score.log_mass = log(node.n_words + self.tree.n_terms * self.hyper.eta[level])
         if level < self.hyper.depth - 1:
-            score.log_seats = log(node.n_documents + self.hyper.gamma[level])
+            score.log_divisor = log(node.n_documents + self.hyper.gamma[level])
 
-    cdef void seat(self, int32_t sign) noexcept nogil:
+    cdef void add_to_totals(self, int32_t sign) noexcept nogil:
         # Add the document to its nodes' totals, or take it out. The term counts stay as they are.
         cdef int32_t level
         cdef Node* node
@@ -159,16 +146,22 @@ cdef class GibbsSampler:
     cdef int resample(self, int64_t index, uint64_t stream) except -1 nogil:
         cdef int32_t path[MAX_DEPTH]
         cdef int32_t level, depth = self.hyper.depth
+        cdef int64_t other_words[MAX_DEPTH]
         cdef Change* changes = <Change*>&self.changes[0, 0]
         self.document.load(index)
         self.document.gather()
-        self.seat(-1)
+        self.add_to_totals(-1)
         self.weigh_paths()
         self.trace(draw_index(&self.weights[0], self.n_candidates, &stream), path)
-        self.seat(1)
+        self.add_to_totals(1)
         if path[depth - 1] != self.document.path[depth - 1]:
             self.move(path, changes)
-        self.document.resample_levels(&stream)
+        for level in range(depth):
+            other_words[level] = (
+                self.tree.levels[level].nodes[self.document.path[level]].n_words
+                - self.document.totals[level]
+            )
+        self.document.resample_levels(other_words, &stream, False)
         self.document.write_back(changes)
         for level in range(depth):
             self.refresh(level, self.document.path[level])
@@ -199,11 +192,11 @@ cdef class GibbsSampler:
     cdef void multiply_words(self, int32_t level) noexcept nogil:
         # Products need no logs, and dense and sparse rows give them the same bits.
         cdef int32_t* entries = &self.entries[0]
-        cdef const int32_t* entry_of = self.document.entry_of
+        cdef const int32_t* row_of = self.document.row_of
         cdef const uint8_t* levels = self.document.levels
         cdef int32_t token, n = 0, n_tokens = self.document.n_tokens
         for token in range(n_tokens):
-            entries[n] = entry_of[token]
+            entries[n] = row_of[token]
             n += levels[token] == level
         cdef Words words = Words(
             entries, n, self.document.terms, self.tree.rows + level, self.hyper.depth,
@@ -220,7 +213,7 @@ cdef class GibbsSampler:
         cdef const Node* node = &self.tree.levels[level].nodes[slot]
         if score.exact == INFINITY:
             score.exact = (
-                self.exact(level - 1, node.parent) - self.score(level - 1, node.parent).log_seats
+                self.exact(level - 1, node.parent) - self.score(level - 1, node.parent).log_divisor
                 + score.log_documents
                 + log(self.product[level, slot]) + LN2 * self.exponent[level, slot]
                 - log_rise(node.n_words + self.tree.n_terms * self.hyper.eta[level],
@@ -240,7 +233,7 @@ cdef class GibbsSampler:
         for slot in range(self.tree.levels[level].width):
             scores[slot].exact = INFINITY
             scores[slot].bound = (
-                above[nodes[slot].parent].bound - above[nodes[slot].parent].log_seats
+                above[nodes[slot].parent].bound - above[nodes[slot].parent].log_divisor
                 + scores[slot].log_documents - n_words * scores[slot].log_mass
                 + LN2 * (<double>exponent[slot] + product[slot] - 0.9139)
             )
@@ -263,7 +256,7 @@ cdef class GibbsSampler:
         for level in range(last + 1):
             scores = self.score(level, 0)
             for slot in range(self.tree.levels[level].width):
-                weight = fresh[level] - scores[slot].log_seats
+                weight = fresh[level] - scores[slot].log_divisor
                 if scores[slot].bound + weight > best - NEGLIGIBLE:
                     weight += self.exact(level, slot)
                     if weight > best - NEGLIGIBLE:
@@ -274,3 +267,124 @@ cdef class GibbsSampler:
         for slot in range(n):
             self.weights[slot] = exp(self.weights[slot] - best)
         self.n_candidates = n
+
+
+@cython.final
+@cython.auto_pickle(False)
+cdef class Shard:
+    """The documents `rows`, in which those of a node are together. The tree must be pinned.
+
+    `sweep` reads the tree and writes only these documents' levels, so threads can take a shard
+    each. When all are done, `commit` brings the tree up to date.
+
+    The counts of the present path lie in a private table with a row for every term. It changes only
+    where the next document's path differs, so the level step looks nothing up.
+    """
+
+    cdef Assignments corpus
+    cdef Tree tree
+    cdef const int64_t[::1] rows
+    cdef const int32_t[::1] first_node, nodes
+    cdef Document document
+    # The change to the words of each node, and to the cells of the nodes met, from `first_delta`.
+    cdef int32_t[::1] word_deltas, deltas
+    cdef const int64_t[::1] first_delta
+    cdef int32_t node[MAX_DEPTH]  # of the present path
+
+    def __init__(self, Assignments assignments not None, rows):
+        self.corpus, self.tree, self.rows = assignments, assignments.tree, rows
+        self.first_node = self.tree.first_nodes()
+        is_met = np.zeros(self.first_node[self.tree.depth], bool)
+        is_met[np.asarray(assignments.path)[rows] + self.first_node[:self.tree.depth]] = True
+        self.nodes = np.flatnonzero(is_met).astype(np.int32)
+        self.first_delta = np.append(0, (np.diff(self.tree.first_cell) * is_met).cumsum())
+        self.word_deltas = np.zeros(len(is_met), np.int32)
+        self.deltas = np.zeros(self.first_delta[len(is_met)] + 1, np.int32)
+
+    def sweep(self, priors, uint64_t seed, bint plain=False):
+        """Resample every word's level. Tests ask for the `plain` loop."""
+        self.document = Document(self.corpus, priors)
+        cdef int32_t[::1] table = np.zeros(self.tree.n_terms * self.document.stride, np.int32)
+        cdef int64_t other_words[MAX_DEPTH]
+        cdef int64_t i
+        cdef int32_t level, node, depth = self.tree.depth
+        cdef uint64_t stream
+        self.document.use_table(&table[0])
+        with nogil:
+            for i in range(self.rows.shape[0]):
+                self.document.load(self.rows[i])
+                if i + 1 < self.rows.shape[0]:
+                    self.fetch(self.rows[i + 1])
+                for level in range(depth):
+                    node = self.first_node[level] + self.document.path[level]
+                    if i == 0 or node != self.node[level]:
+                        if i:
+                            self.leave(level)
+                        self.enter(level, node)
+                    self.word_deltas[node] -= self.document.totals[level]
+                    other_words[level] = (
+                        self.tree.levels[level].nodes[self.document.path[level]].n_words
+                        + self.word_deltas[node]
+                    )
+                stream = stream_of(seed, self.rows[i])
+                self.document.resample_levels(other_words, &stream, plain)
+                for level in range(depth):
+                    self.word_deltas[self.node[level]] += self.document.totals[level]
+            for level in range(depth if self.rows.shape[0] else 0):
+                self.leave(level)
+        self.document = None
+
+    def commit(self):
+        """Add the changes of the last sweep to the tree."""
+        cdef const Cell* cells
+        cdef const int32_t* deltas
+        cdef int32_t* counts
+        cdef int32_t i, node, level = 0
+        cdef int64_t at
+        with nogil:
+            for i in range(self.nodes.shape[0]):
+                node = self.nodes[i]
+                level += node >= self.first_node[level + 1]
+                cells, deltas = self.cells_of(node), &self.deltas[self.first_delta[node]]
+                counts = self.tree.cells_of(level)
+                for at in range(self.n_cells(node)):
+                    counts[cells[at].place] += deltas[at]
+        self.tree.add_words(self.word_deltas)
+        self.word_deltas[:] = 0
+
+    cdef inline const Cell* cells_of(self, int32_t node) noexcept nogil:
+        return <const Cell*>&self.tree.cells[self.tree.first_cell[node], 0]
+
+    cdef inline int64_t n_cells(self, int32_t node) noexcept nogil:
+        return self.tree.first_cell[node + 1] - self.tree.first_cell[node]
+
+    cdef void enter(self, int32_t level, int32_t node) noexcept nogil:
+        # Copies the node's counts into the table, and keeps them in `deltas` for `leave`.
+        cdef const Cell* cells = self.cells_of(node)
+        cdef const int32_t* counts = self.tree.cells_of(level)
+        cdef int32_t* table = self.document.after + level
+        cdef int32_t* deltas = &self.deltas[self.first_delta[node]]
+        cdef int64_t at, stride = self.document.stride
+        self.node[level] = node
+        for at in range(self.n_cells(node)):
+            deltas[at] = counts[cells[at].place]
+            table[cells[at].term * stride] = deltas[at]
+
+    cdef void leave(self, int32_t level) noexcept nogil:
+        cdef const Cell* cells = self.cells_of(self.node[level])
+        cdef const int32_t* table = self.document.after + level
+        cdef int32_t* deltas = &self.deltas[self.first_delta[self.node[level]]]
+        cdef int64_t at, stride = self.document.stride
+        for at in range(self.n_cells(self.node[level])):
+            deltas[at] = table[cells[at].term * stride] - deltas[at]
+
+    cdef void fetch(self, int64_t row) noexcept nogil:
+        # In the tree's order, the next document is anywhere in memory.
+        cdef int64_t at, first = self.corpus.entry_start[row]
+        for at in range(first, min(self.corpus.entry_start[row + 1], first + 128), 16):
+            prefetch(&self.corpus.term[at])
+            prefetch(&self.corpus.repeats[at])
+        if self.corpus.token_start[row] < self.corpus.level.shape[0]:
+            prefetch(&self.corpus.level[self.corpus.token_start[row]])
+        prefetch(&self.corpus.path[row, 0])
+        prefetch(&self.corpus.level_total[row, 0])

@@ -1,6 +1,8 @@
-# The mutable tree. A node is a (level, slot) pair, and a slot with no documents is free.
+# The tree that every fit counts in. In C a node is a (level, slot) pair, so that a term's counts
+# at one level lie side by side, and a slot with no documents is free. Python sees only node ids,
+# which number the slots level by level.
 
-from libc.stdint cimport int32_t, int64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 
 
 cdef enum:
@@ -47,16 +49,27 @@ cdef extern from "_rows.h" nogil:
     int32_t count_in "hlda_count_in"(const Row* row, int32_t slot)
 
 
+# Where a node keeps its count of a term, once the cells are pinned.
+cdef struct Cell:
+    int32_t term
+    uint32_t place  # from `cells_of` its level
+
+
 cdef class Tree:
     cdef readonly int32_t depth
     cdef readonly int32_t n_terms
     cdef Level levels[MAX_DEPTH]
     cdef Row* rows  # (terms, depth)
     cdef int32_t* root_counts
-    cdef object block  # owns the rows that `pack` laid out; the others are on the heap
+    cdef object block  # owns the rows that `pack` or `pin` laid out; the others are on the heap
     cdef Span packed
+    # After `pin`: every cell, node by node, and where each node's start.
+    cdef const int64_t[::1] first_cell
+    cdef uint32_t[:, ::1] cells
 
     cdef int32_t open_node(self, int32_t level, int32_t parent) except -1 nogil
+    cdef void trim(self) noexcept nogil
+    cdef int32_t* cells_of(self, int32_t level) noexcept nogil
     cdef int add(self, const Change* changes, int64_t n) except -1 nogil
     cdef int64_t read_row(self, int64_t term, int32_t level, int32_t first, int32_t* nodes,
                           int32_t* counts) noexcept nogil

@@ -9,6 +9,8 @@ from hlda._kernels.maths cimport padded, prefetch
 import numpy as np
 from scipy import sparse
 
+from hlda._core.fitted import levels_of
+
 # A row turns dense once it holds one slot in this many: a vector then reads it faster.
 cdef int32_t DENSE_AT = 16
 cdef size_t HUGE_PAGE = 2 << 20
@@ -22,6 +24,15 @@ cdef int out_of_memory() except -1 nogil:
 cdef inline void release(int32_t* cells, Span packed) noexcept nogil:
     if <size_t>cells - packed.start >= packed.size:
         free(cells)
+
+
+cdef object new_block(int64_t size, Span* span):
+    # NumPy asks for huge pages for an array that is large enough to align to one.
+    cdef size_t alignment = HUGE_PAGE if size > 50_000 else 64
+    block = np.empty(size + alignment // 2, np.int32)
+    cdef size_t address = block.ctypes.data
+    span[0] = Span((address + alignment - 1) & ~(alignment - 1), (size + 1) * sizeof(int32_t))
+    return block
 
 
 cdef inline int64_t n_cells(const Row* row) noexcept nogil:
@@ -86,14 +97,19 @@ cdef int add_to_row(Row* row, int32_t slot, int32_t delta, int32_t width,
 @cython.final
 @cython.auto_pickle(False)
 cdef class Tree:
-    """An empty tree of the given shape; `parents[l][s]` is the parent of slot s at level l."""
+    """An empty tree. `parent` has the parent of every node, with the nodes level by level."""
 
-    def __cinit__(self, parents, int32_t n_terms):
-        cdef int32_t level, slot, width
+    def __cinit__(self, parent, int32_t n_terms):
+        cdef int32_t level, slot, width, node
         cdef int64_t term
-        if not 1 <= len(parents) <= MAX_DEPTH or len(parents[0]) != 1 or n_terms < 1:
+        widths = np.bincount(levels_of(parent))
+        if not 1 <= len(widths) <= MAX_DEPTH or widths[0] != 1 or n_terms < 1:
             raise ValueError(f"A tree needs a term, one root and at most {MAX_DEPTH} levels.")
-        self.depth, self.n_terms = len(parents), n_terms
+        first = np.cumsum(widths) - widths
+        cdef const int32_t[::1] parent_slot = (
+            parent - np.append(0, first[:len(first) - 1]).repeat(widths)
+        ).astype(np.int32)
+        self.depth, self.n_terms = len(widths), n_terms
         self.rows = <Row*>calloc(<size_t>n_terms * self.depth, sizeof(Row))
         self.root_counts = <int32_t*>calloc(n_terms, sizeof(int32_t))
         if self.rows == NULL or self.root_counts == NULL:
@@ -101,12 +117,12 @@ cdef class Tree:
         for term in range(n_terms):
             self.rows[term * self.depth] = Row(self.root_counts + term, DENSE, 1)
         for level in range(self.depth):
-            width = len(parents[level])
+            width, node = widths[level], first[level]
             self.levels[level] = Level(<Node*>calloc(width + 1, sizeof(Node)), width, width + 1)
             if self.levels[level].nodes == NULL:
                 out_of_memory()
             for slot in range(width):
-                self.levels[level].nodes[slot].parent = parents[level][slot]
+                self.levels[level].nodes[slot].parent = parent_slot[node + slot]
 
     def __dealloc__(self):
         cdef int64_t term
@@ -136,6 +152,18 @@ cdef class Tree:
         tier.nodes[slot] = Node(parent, 0, 0)
         return slot
 
+    cdef void trim(self) noexcept nogil:
+        # Drops the free slots at the end of each level, so that the ids follow from the paths.
+        cdef Level* tier
+        cdef int32_t level, slot
+        for level in range(1, self.depth):
+            tier = &self.levels[level]
+            while tier.width > 1 and tier.nodes[tier.width - 1].n_documents == 0:
+                tier.width -= 1
+            for slot in range(tier.width):
+                if tier.nodes[slot].n_documents == 0:
+                    tier.nodes[slot].parent = 0  # its last parent may have been dropped
+
     cdef int add(self, const Change* changes, int64_t n) except -1 nogil:
         cdef const Change* change
         cdef Row* row
@@ -155,11 +183,25 @@ cdef class Tree:
                 self.levels[change.level].nodes[change.slot].n_documents += change.delta
         return 0
 
-    def merge(self, const int32_t[:, ::1] changes):
-        """Add rows of (term, level, slot, delta)."""
-        if changes.shape[0]:
-            with nogil:
-                self.add(<const Change*>&changes[0, 0], changes.shape[0])
+    def add_counts(self, const int32_t[:] nodes, const int32_t[:] terms, const int32_t[:] deltas):
+        """Add to the nodes' counts of the terms, and not to their totals."""
+        cdef Change change
+        cdef int64_t i
+        with nogil:
+            for i in range(nodes.shape[0]):
+                change = Change(terms[i], 0, nodes[i], deltas[i])
+                while change.slot >= self.levels[change.level].width:
+                    change.slot -= self.levels[change.level].width
+                    change.level += 1
+                self.add(&change, 1)
+
+    def add_words(self, const int32_t[:] n_words):
+        """Add to every node's number of words."""
+        cdef int32_t level, slot, node = 0
+        for level in range(self.depth):
+            for slot in range(self.levels[level].width):
+                self.levels[level].nodes[slot].n_words += n_words[node]
+                node += 1
 
     def pack(self):
         """Move the rows into one block, in order. Scattered over the heap, they miss the cache."""
@@ -169,12 +211,9 @@ cdef class Tree:
         for term in range(self.n_terms):
             for level in range(1, self.depth):
                 size += n_cells(&self.rows[term * self.depth + level])
-        # NumPy asks for huge pages for an array that is large enough to align to one.
-        cdef size_t alignment = HUGE_PAGE if size > 50_000 else 64
-        block = np.empty(size + alignment // 2, np.int32)
-        cdef size_t address = block.ctypes.data
-        cdef int32_t* cells = <int32_t*>((address + alignment - 1) & ~(alignment - 1))
-        cdef Span packed = Span(<size_t>cells, (size + 1) * sizeof(int32_t))
+        cdef Span packed
+        block = new_block(size, &packed)
+        cdef int32_t* cells = <int32_t*>packed.start
         with nogil:
             for term in range(self.n_terms):
                 for level in range(1, self.depth):
@@ -186,17 +225,80 @@ cdef class Tree:
                     cells += n_cells(row)
         self.block, self.packed = block, packed
 
+    def pin(self, table):
+        """Add a (nodes, terms) int32 table, and keep from now on exactly the cells that it stores.
+
+        Where paths stay, so do the cells that can be used. Those that fall to 0 then keep their
+        places, and are found without a search. Only a `Shard` may change the counts afterwards.
+        """
+        by_term = table.tocsc()
+        cdef const int32_t[::1] first = self.first_nodes(), node = by_term.indices.astype(np.int32)
+        cdef const int32_t[::1] added = by_term.data
+        cdef const int64_t[::1] start = by_term.indptr.astype(np.int64)
+        cdef int64_t term, at, stop, size = 0
+        cdef int32_t level, slot
+        cdef Row* old
+        cdef Row new
+        cdef Span packed
+        for term in range(self.n_terms):  # each row is padded by under 8 slots
+            at = start[term + 1] - start[term]
+            size += 2 * (at + 7 * min(at, self.depth - 1))
+        if size >= 2**32:
+            raise MemoryError("The tree's counts have too many cells. Lower depth.")
+        block = new_block(size, &packed)
+        cdef int32_t* room = <int32_t*>packed.start
+        cdef int64_t[::1] filled = table.indptr.astype(np.int64)
+        self.first_cell, self.cells = filled.copy(), np.empty((table.nnz + 1, 2), np.uint32)
+        cdef Cell* cells = <Cell*>&self.cells[0, 0]
+        with nogil:
+            for term in range(self.n_terms):
+                stop = start[term]
+                if stop < start[term + 1] and node[stop] == 0:
+                    self.root_counts[term] += added[stop]
+                    cells[filled[0]] = Cell(<int32_t>term, <uint32_t>term)
+                    filled[0] += 1
+                    stop += 1
+                for level in range(1, self.depth):
+                    old, at = &self.rows[term * self.depth + level], stop
+                    while stop < start[term + 1] and node[stop] < first[level + 1]:
+                        stop += 1
+                    new = Row(room, 0, padded(<int32_t>(stop - at)))
+                    memset(room, 0xff, n_cells(&new) * sizeof(int32_t))
+                    for at in range(at, stop):
+                        slot = node[at] - first[level]
+                        room[new.size] = slot
+                        room[new.capacity + new.size] = count_in(old, slot) + added[at]
+                        cells[filled[node[at]]] = Cell(
+                            <int32_t>term,
+                            <uint32_t>(room + new.capacity + new.size - <int32_t*>packed.start),
+                        )
+                        filled[node[at]] += 1
+                        new.size += 1
+                    release(old.cells, self.packed)
+                    old[0] = new
+                    room += n_cells(&new)
+        self.block, self.packed = block, packed
+
+    cdef int32_t* cells_of(self, int32_t level) noexcept nogil:
+        return <int32_t*>self.packed.start if level else self.root_counts
+
+    def first_nodes(self):
+        """The id of each level's first node, and then the number of nodes."""
+        widths = [self.levels[level].width for level in range(self.depth)]
+        return np.cumsum([0, *widths], dtype=np.int32)
+
     def nodes(self):
-        """For each level, (slots, 3): every slot's parent, documents and words."""
-        cdef int32_t[:, ::1] table
-        cdef int32_t level
-        tables = []
+        """(3, nodes): every node's parent, documents and words."""
+        cdef const int32_t[::1] first = self.first_nodes()
+        cdef int32_t[:, ::1] table = np.empty((3, first[self.depth]), np.int32)
+        cdef int32_t level, at
+        cdef const Node* node
         for level in range(self.depth):
-            tables.append(np.empty((self.levels[level].width, 3), np.int32))
-            table = tables[level]
-            if table.shape[0]:
-                memcpy(&table[0, 0], self.levels[level].nodes, table.shape[0] * sizeof(Node))
-        return tables
+            for at in range(first[level], first[level + 1]):
+                node = &self.levels[level].nodes[at - first[level]]
+                table[0, at] = first[level - 1] + node.parent if level else -1
+                table[1, at], table[2, at] = node.n_documents, node.n_words
+        return np.asarray(table)
 
     cdef int64_t read_row(self, int64_t term, int32_t level, int32_t first, int32_t* nodes,
                           int32_t* counts) noexcept nogil:
@@ -209,11 +311,12 @@ cdef class Tree:
                 n += row.cells[i] != 0
             return n
         for i in range(row.size):
-            nodes[i], counts[i] = first + row.cells[i], row.cells[row.capacity + i]
-        return row.size
+            nodes[n], counts[n] = first + row.cells[i], row.cells[row.capacity + i]
+            n += counts[n] != 0
+        return n
 
     def counts(self, terms=None):
-        """Sparse (terms, nodes) counts, with nodes numbered level by level and slot by slot."""
+        """Sparse (terms, nodes) counts. A row may be out of order."""
         cdef const int32_t[::1] wanted = (
             np.arange(self.n_terms, dtype=np.int32) if terms is None else terms
         )
@@ -237,7 +340,7 @@ cdef class Tree:
                     n += self.read_row(wanted[at], level, first, &node[n], &count[n])
                     first += self.levels[level].width
                 start[at + 1] = <int32_t>n
-        n_nodes = sum([self.levels[level].width for level in range(self.depth)])
+        n_nodes = self.first_nodes()[self.depth]
         return sparse.csr_array((counts[:n], nodes[:n], starts), shape=(n_terms, n_nodes))
 
     def count_frequencies(self):

@@ -44,7 +44,7 @@ HLDA_INLINE void hlda_fetch(Upcoming next, int32_t depth, int32_t i) {
 }
 
 HLDA_INLINE void hlda_levels_in_lanes(
-    int32_t depth, int32_t n_tokens, const int32_t *entry_of, const float *draws, uint8_t *levels,
+    int32_t depth, int32_t n_tokens, const int32_t *row_of, const float *draws, uint8_t *levels,
     const int32_t *before, int32_t *after, int32_t *totals, const float *priors, Upcoming next) {
     static const Ints only[4] = {{-1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, -1, 0}, {0, 0, 0, -1}};
     const Ints lane = {0, 1, 2, 3};
@@ -52,14 +52,14 @@ HLDA_INLINE void hlda_levels_in_lanes(
     const Ints never = lane >= depth - 1, unused = lane >= depth;
     Floats alpha, eta, mass;
     Ints d = {0}, n = {0}, drawn = {0}; /* `drawn` is -1 at the last token's level */
-    int32_t last_entry = -1;
+    int32_t last_row = -1;
     memcpy(&alpha, priors, 16), memcpy(&eta, priors + 4, 16), memcpy(&mass, priors + 8, 16);
     for (int32_t l = 0; l < depth; l++) d[l] = totals[l];
     for (int32_t t = 0; t < n_tokens; t++) {
-        Ints fresh, earlier = drawn, same = SPREAD(-(entry_of[t] == last_entry));
+        Ints fresh, earlier = drawn, same = SPREAD(-(row_of[t] == last_row));
         hlda_fetch(next, depth, t);
-        last_entry = entry_of[t];
-        memcpy(&fresh, before + 4 * (size_t)last_entry, 16);
+        last_row = row_of[t];
+        memcpy(&fresh, before + 4 * (size_t)last_row, 16);
         n = ((n & same) | (fresh & ~same)) + only[levels[t]];
         d += only[levels[t]];
         Floats missed = (FLOATS(d) + alpha) * (FLOATS(n) + eta) / (FLOATS(d) + mass);
@@ -81,7 +81,7 @@ HLDA_INLINE void hlda_levels_in_lanes(
         d -= earlier;
         n -= earlier & same;
         fresh = n - drawn;
-        memcpy(after + 4 * (size_t)last_entry, &fresh, 16);
+        memcpy(after + 4 * (size_t)last_row, &fresh, 16);
         levels[t] = (uint8_t)(-passed[0] - passed[1] - (depth > 3 ? passed[2] : 0));
     }
     d -= drawn;

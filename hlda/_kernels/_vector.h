@@ -12,9 +12,9 @@ typedef struct {
     const int32_t *terms;
     const Row *rows;
     int64_t row_stride;
-    const int32_t *own_counts; /* of the node that the document is on, by entry */
-    int64_t own_stride;
-    int32_t own_slot;
+    const int32_t *current_counts; /* of the node that the document is on, by entry */
+    int64_t stride;
+    int32_t current_slot;
     double eta;
     int32_t period; /* factors between two rescalings, 16 at most */
 } Words;
@@ -30,7 +30,7 @@ HLDA_INLINE float hlda_positive(float x) { return (x + fabsf(x)) * 0.5f; }
 
 /* A count less what the root explains, one standard deviation of that, and a half, so that a term
    seen once is mostly the root's. */
-HLDA_INLINE float hlda_own_count(float count, float rate, Leaf leaf) {
+HLDA_INLINE float hlda_excess_count(float count, float rate, Leaf leaf) {
     float expected = hlda_positive(leaf.scale * rate - leaf.echo * count);
     return hlda_positive(count - expected - sqrtf(expected) - 0.5f);
 }
@@ -43,7 +43,7 @@ typedef struct {
     void (*add_scaled)(float *, const float *, float, int32_t);
     double (*explain)(const float *const *, const float *, int32_t, int32_t, const float *,
                       double *, int);
-    void (*own_counts)(const float *, float *, int32_t, Leaf);
+    void (*excess_counts)(const float *, float *, int32_t, Leaf);
     void (*leave_out)(const float *, const float *, const float *, const float *, int32_t, Leaf,
                       Leaf, double *);
     void (*add_bytes)(uint16_t *, const uint8_t *const *, int32_t, int32_t);

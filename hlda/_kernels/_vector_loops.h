@@ -7,9 +7,9 @@ TARGET static void NAME(multiply)(const Words *source, float *RESTRICT product,
                                   int32_t *RESTRICT exponent, int32_t width) {
     const Words words = *source;
     const float eta = (float)words.eta;
-    int32_t entry = -1, repeat = 0, own_exponent = 0;
+    int32_t entry = -1, repeat = 0, current_exponent = 0;
     int power;
-    double own = 1;
+    double current = 1;
     for (int32_t k = 0; k < width; k++) product[k] = 1, exponent[k] = 0;
     for (int32_t start = 0; start < words.n; start += words.period) {
         int32_t stop = start + words.period < words.n ? start + words.period : words.n;
@@ -39,8 +39,9 @@ TARGET static void NAME(multiply)(const Words *source, float *RESTRICT product,
                 for (int32_t k = 0; k < row.size; k++)
                     product[cells[k]] *= 1.0f + (float)cells[row.capacity + k] * scale;
             }
-            /* The document's own node still counts its tokens, so it counts down instead. */
-            own *= (words.own_counts[entry * words.own_stride] - 1 - repeat + words.eta) * scale;
+            /* The document's current node still counts its tokens, so it counts down instead. */
+            current *=
+                (words.current_counts[entry * words.stride] - 1 - repeat + words.eta) * scale;
         }
         for (size_t k = 0; k < (size_t)width; k += 8) {
             ROLLED for (size_t j = 0; j < 8; j++) {
@@ -51,20 +52,21 @@ TARGET static void NAME(multiply)(const Words *source, float *RESTRICT product,
                 memcpy(product + k + j, &bits, 4);
             }
         }
-        if (own > 1e50 || own < 1e-50) own = frexp(own, &power), own_exponent += power;
+        if (current > 1e50 || current < 1e-50)
+            current = frexp(current, &power), current_exponent += power;
     }
-    product[words.own_slot] = (float)(2 * frexp(own, &power));
-    exponent[words.own_slot] = own_exponent + power - 1;
+    product[words.current_slot] = (float)(2 * frexp(current, &power));
+    exponent[words.current_slot] = current_exponent + power - 1;
 }
 
-TARGET static void NAME(draw_levels)(int32_t depth, int32_t n, const int32_t *entry_of,
+TARGET static void NAME(draw_levels)(int32_t depth, int32_t n, const int32_t *row_of,
                                      const float *draws, uint8_t *levels, const int32_t *before,
                                      int32_t *after, int32_t *totals, const float *priors,
                                      Upcoming next) {
     if (depth == 3) /* a constant depth unrolls the sums */
-        hlda_levels_in_lanes(3, n, entry_of, draws, levels, before, after, totals, priors, next);
+        hlda_levels_in_lanes(3, n, row_of, draws, levels, before, after, totals, priors, next);
     else
-        hlda_levels_in_lanes(depth, n, entry_of, draws, levels, before, after, totals, priors, next);
+        hlda_levels_in_lanes(depth, n, row_of, draws, levels, before, after, totals, priors, next);
 }
 
 /* Two draws from each of the next outputs of SplitMix64, whose state is only a counter. */
@@ -118,8 +120,8 @@ TARGET static double NAME(explain)(const float *const *topics, const float *weig
     return log_likelihood;
 }
 
-#include "_own_loops.h"
+#include "_score_loops.h"
 
 static const Kernels NAME(kernels) = {
     NAME(multiply), NAME(draw_levels), NAME(fill_uniform), NAME(add_scaled),
-    NAME(explain),  NAME(own_counts),  NAME(leave_out),    NAME(add_bytes)};
+    NAME(explain), NAME(excess_counts), NAME(leave_out), NAME(add_bytes)};

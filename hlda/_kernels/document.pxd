@@ -31,23 +31,7 @@ cdef struct Hyper:
     double gamma[MAX_DEPTH]  # gamma[l] opens nodes at level l + 1
 
 
-# A document as the level step sees it.
-cdef struct Tokens:
-    int32_t n
-    const int32_t* entry_of  # each token's row of the counts; those of one row are together
-    uint8_t* levels
-    int32_t* totals  # by level
-    float* draws  # room for one more than the tokens
-    # (rows, stride): the path's counts, this document's included. They may be one table.
-    const int32_t* before
-    int32_t* after
-    int64_t stride
-
-
 cdef Hyper hyper_of(object priors) except *
-cdef void draw_levels(const Kernels* kernels, const Hyper* hyper, const Tokens* tokens,
-                      const float* mass, uint64_t* stream, Upcoming upcoming,
-                      bint plain) noexcept nogil
 
 
 cdef inline double level_weights(const Hyper* hyper, const int32_t* d, int32_t n_tokens,
@@ -70,13 +54,15 @@ cdef inline double level_weights(const Hyper* hyper, const int32_t* d, int32_t n
 
 
 cdef class Assignments:
-    cdef readonly object counts, paths, levels, level_totals, token_starts
-    cdef readonly int32_t depth, longest, widest
+    cdef readonly Tree tree
+    cdef readonly object counts, levels, level_totals
+    cdef object token_starts
+    cdef int32_t depth, longest, widest
     cdef const int64_t[::1] entry_start
     cdef const int64_t[::1] token_start
     cdef const int32_t[::1] term
     cdef const int32_t[::1] repeats
-    cdef int32_t[:, ::1] path
+    cdef int32_t[:, ::1] path  # slots
     cdef int32_t[:, ::1] level_total
     cdef uint8_t[::1] level
 
@@ -87,26 +73,30 @@ cdef class Document:
     cdef object buffers
     cdef const Kernels* kernels
     cdef Hyper hyper
+    cdef int64_t index
     cdef int32_t n_entries, n_tokens  # an entry is a distinct term
     cdef const int32_t* terms
     cdef const int32_t* repeats
     cdef int32_t* path
     cdef uint8_t* levels
     cdef int32_t* totals
-    cdef int32_t* entry_of  # (tokens,)
+    cdef int32_t* row_of  # (tokens,): the row of the counts below; a row's tokens are together
     cdef float* draws  # (tokens,)
     cdef Upcoming upcoming
-    # (entries, stride): the path's counts of each term, this document's included, as they stand
-    # in the tree and after the level step.
+    # (rows, stride): the path's counts of each term, this document's included, before and after
+    # the level step. There is a row for each entry, until `use_table` gives one for each term.
+    cdef bint has_row_a_term
     cdef int64_t stride
     cdef int32_t* before
     cdef int32_t* after
     cdef Gathered gathered
     cdef int32_t totals_before[MAX_DEPTH]
 
+    cdef void use_table(self, int32_t* counts) noexcept nogil
     cdef void load(self, int64_t document) noexcept nogil
     cdef void gather(self) noexcept nogil
     cdef int64_t leave(self, Change* changes) noexcept nogil
     cdef int64_t enter(self, Change* changes) noexcept nogil
-    cdef void resample_levels(self, uint64_t* stream) noexcept nogil
+    cdef void resample_levels(self, const int64_t* other_words, uint64_t* stream,
+                              bint plain) noexcept nogil
     cdef int write_back(self, Change* changes) except -1 nogil

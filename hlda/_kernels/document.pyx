@@ -1,16 +1,31 @@
-"""A corpus with its paths and levels, and the level step on one document of it.
+"""A corpus with its paths, its levels and their tree, and the level step on one document of it.
 
 The step works on a private copy of the path's counts, which is then written back to the tree.
 """
 
 cimport cython
+from cpython.exc cimport PyErr_CheckSignals
 from libc.string cimport memcpy, memset
 
-from hlda._kernels.maths cimport draw_index, skip
+from hlda._kernels.maths cimport draw_index, prefetch, skip
 from hlda._tree cimport DOCUMENTS, WORDS
 from hlda._kernels.vector cimport HLDA_HAS_LANES, chosen_kernels
 
 import numpy as np
+
+from hlda._core.paths import parents_of
+from hlda._utils.threads import token_spans
+
+
+# A document as the plain level loops see it.
+cdef struct Tokens:
+    int32_t n
+    const int32_t* row_of
+    uint8_t* levels
+    int32_t* totals
+    const float* draws
+    int32_t* counts
+    int64_t stride
 
 
 cdef Hyper hyper_of(object priors) except *:
@@ -34,60 +49,55 @@ cdef Hyper hyper_of(object priors) except *:
 @cython.final
 @cython.auto_pickle(False)
 cdef class Assignments:
-    """Canonical counts with a path a document and a level a token; kernels update both in place.
+    """Canonical counts with a path a document and a level a token, and the tree that counts them.
 
-    `paths` is (documents, depth) slots. `levels` follows the tokens in CSR order.
+    `paths` is (documents, depth) node ids. `levels` follows the tokens in CSR order, and is taken
+    over. The samplers update all three in place.
     """
 
     def __init__(self, counts, paths, levels):
-        cdef int64_t document, token
-        self.counts = counts
-        self.paths = np.require(paths, np.int32, ["C", "W"])
-        self.levels = np.require(levels, np.uint8, ["C", "W"])
+        self.counts, self.depth = counts, paths.shape[1]
         self.entry_start = counts.indptr.astype(np.int64)
         self.term = np.require(counts.indices, np.int32, "C")
         self.repeats = np.require(counts.data, np.int32, "C")
-        self.token_starts = np.zeros(counts.shape[0] + 1, np.int64)
+        self.token_start = self.token_starts = np.zeros(counts.shape[0] + 1, np.int64)
         np.cumsum(counts @ np.ones(counts.shape[1], np.int32), out=self.token_starts[1:])
-        self.token_start, self.path, self.level = self.token_starts, self.paths, self.levels
-        self.depth = self.path.shape[1]
+        self.level = self.levels = np.require(levels, np.uint8, ["C", "W"])
         if (
-            self.path.shape[0] != counts.shape[0]
-            or self.level.shape[0] != self.token_starts[counts.shape[0]]
+            len(paths) != counts.shape[0]
+            or len(levels) != self.token_starts[counts.shape[0]]
             or self.levels.max(initial=0) >= self.depth
         ):
             raise ValueError("The saved paths and levels do not fit these documents.")
         self.longest = np.diff(self.token_starts).max(initial=0)
         self.widest = np.diff(counts.indptr).max(initial=0)
-        self.level_total = self.level_totals = np.zeros_like(self.paths)
+        self.tree = Tree(parents_of(paths), counts.shape[1])
+        self.path = np.require(paths - self.tree.first_nodes()[:self.depth], np.int32, "C")
+        self.level_total = self.level_totals = np.zeros(paths.shape, np.int32)
+        count(self)
+        self.tree.pack()
+
+    @property
+    def paths(self):
+        """A copy of the paths. Opening or closing a node can change the ids of others."""
+        return np.asarray(self.path) + self.tree.first_nodes()[:self.depth]
+
+
+cdef int count(Assignments corpus) except -1:
+    # Puts every document into the empty tree.
+    cdef Document document = Document(corpus)
+    cdef int32_t[:, ::1] room = np.empty((corpus.longest + 2 * corpus.depth, 4), np.int32)
+    cdef Change* changes = <Change*>&room[0, 0]
+    cdef int64_t index, start, stop, token
+    for start, stop in token_spans(corpus.token_starts):
         with nogil:
-            for document in range(self.path.shape[0]):
-                for token in range(self.token_start[document], self.token_start[document + 1]):
-                    self.level_total[document, self.level[token]] += 1
-
-
-cdef void draw_levels(const Kernels* kernels, const Hyper* hyper, const Tokens* tokens,
-                      const float* mass, uint64_t* stream, Upcoming upcoming,
-                      bint plain) noexcept nogil:
-    # With d_l the document's words at level l, N + V η_l = mass_l + d_l.
-    cdef float[12] lanes = [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1]  # α, η and mass
-    cdef int32_t level, n_pairs = (tokens.n + 1) // 2
-    kernels.fill_uniform(tokens.draws, n_pairs, stream[0])
-    skip(stream, n_pairs)
-    if hyper.is_dirichlet and HLDA_HAS_LANES and 2 <= hyper.depth <= 4 and not plain:
-        for level in range(hyper.depth):
-            lanes[level], lanes[4 + level] = hyper.alpha[level], hyper.eta[level]
-            lanes[8 + level] = mass[level]
-        kernels.draw_levels(hyper.depth, tokens.n, tokens.entry_of, tokens.draws, tokens.levels,
-                            tokens.before, tokens.after, tokens.totals, lanes, upcoming)
-        return
-    if tokens.after != tokens.before and tokens.n:
-        memcpy(tokens.after, tokens.before,
-               (tokens.entry_of[tokens.n - 1] + 1) * tokens.stride * sizeof(int32_t))
-    if hyper.is_dirichlet:
-        dirichlet_levels(hyper, tokens[0], mass)
-    else:
-        stick_levels(hyper, tokens[0], mass, stream)
+            for index in range(start, stop):
+                document.load(index)
+                for token in range(document.n_tokens):
+                    document.totals[document.levels[token]] += 1
+                corpus.tree.add(changes, document.enter(changes))
+        PyErr_CheckSignals()
+    return 0
 
 
 cdef void dirichlet_levels(const Hyper* hyper, Tokens tokens, const float* mass) noexcept nogil:
@@ -98,7 +108,7 @@ cdef void dirichlet_levels(const Hyper* hyper, Tokens tokens, const float* mass)
     cdef int32_t token, level, drawn
     cdef int32_t* row
     for token in range(tokens.n):
-        row = tokens.after + tokens.entry_of[token] * tokens.stride
+        row = tokens.counts + tokens.row_of[token] * tokens.stride
         d[tokens.levels[token]] -= 1
         row[tokens.levels[token]] -= 1
         total, drawn = 0, 0
@@ -123,7 +133,7 @@ cdef void stick_levels(const Hyper* hyper, Tokens tokens, const float* mass,
     cdef int32_t token, level
     cdef int32_t* row
     for token in range(tokens.n):
-        row = tokens.after + tokens.entry_of[token] * tokens.stride
+        row = tokens.counts + tokens.row_of[token] * tokens.stride
         d[tokens.levels[token]] -= 1
         row[tokens.levels[token]] -= 1
         level_weights(hyper, d, tokens.n - 1, row, mass, weights)
@@ -138,31 +148,35 @@ cdef void stick_levels(const Hyper* hyper, Tokens tokens, const float* mass,
 cdef class Document:
     """A working copy of one document at a time."""
 
-    def __init__(self, Assignments corpus not None, Tree tree not None, priors=None):
+    def __init__(self, Assignments corpus not None, priors=None):
+        cdef Tree tree = corpus.tree
         self.corpus, self.tree, self.hyper.depth = corpus, tree, tree.depth
         if priors is not None:  # counting needs none
             self.hyper = hyper_of(priors)
-        if not corpus.depth == tree.depth == self.hyper.depth:
-            raise ValueError("The paths, the tree and the priors differ in depth.")
+        if self.hyper.depth != tree.depth:
+            raise ValueError("The paths and the priors differ in depth.")
         self.stride = (tree.depth + 3) & ~3
         self.kernels = chosen_kernels()
         n_cells = (corpus.widest + 1) * self.stride
-        cdef int32_t[::1] entry_of = np.empty(corpus.longest + 1, np.int32)
+        cdef int32_t[::1] row_of = np.empty(corpus.longest + 1, np.int32)
         cdef float[::1] draws = np.empty(corpus.longest + 1, np.float32)
         cdef int32_t[:, ::1] tables = np.zeros((2, n_cells), np.int32)
         cdef size_t[::1] origins = np.empty(n_cells, np.uintp)
         cdef int64_t[::1] elsewhere = np.empty(n_cells, np.int64)
-        self.buffers = entry_of, draws, tables, origins, elsewhere
-        self.entry_of, self.draws = &entry_of[0], &draws[0]
+        self.buffers = row_of, draws, tables, origins, elsewhere
+        self.row_of, self.draws = &row_of[0], &draws[0]
         self.before, self.after = &tables[0, 0], &tables[1, 0]
         self.gathered.rows, self.gathered.root_counts = tree.rows, tree.root_counts
         self.gathered.origins, self.gathered.elsewhere = <int32_t**>&origins[0], &elsewhere[0]
 
+    cdef void use_table(self, int32_t* counts) noexcept nogil:
+        # The caller keeps the path's counts in this (terms, stride) table, and never gathers.
+        self.has_row_a_term, self.before, self.after = True, counts, counts
+
     cdef void load(self, int64_t document) noexcept nogil:
         cdef int64_t first_entry = self.corpus.entry_start[document]
         cdef int64_t first_token = self.corpus.token_start[document]
-        cdef int32_t i, at = 0
-        cdef int32_t* entry_of = self.entry_of
+        self.index = document
         self.n_entries = <int32_t>(self.corpus.entry_start[document + 1] - first_entry)
         self.n_tokens = <int32_t>(self.corpus.token_start[document + 1] - first_token)
         self.path = &self.corpus.path[document, 0]
@@ -172,23 +186,27 @@ cdef class Document:
         self.terms = &self.corpus.term[first_entry]
         self.repeats = &self.corpus.repeats[first_entry]
         self.levels = &self.corpus.level[first_token]
-        self.upcoming = Upcoming(self.terms + self.n_entries, 0, self.path + self.hyper.depth,
-                                 self.tree.rows, self.tree.root_counts)
-        if document + 1 < self.corpus.path.shape[0]:
-            self.upcoming.n_terms = <int32_t>(
-                self.corpus.entry_start[document + 2] - self.corpus.entry_start[document + 1]
-            )
-        # Mark where each term starts, then sum the marks: no loop of unpredictable length.
-        cdef int32_t n_entries = self.n_entries, n_tokens = self.n_tokens
+        # Mark where each row starts, then sum the marks: no loop of unpredictable length.
+        cdef int32_t i, at = 0, last = 0, n_entries = self.n_entries, n_tokens = self.n_tokens
+        cdef const int32_t* terms = self.terms
         cdef const int32_t* repeats = self.repeats
-        memset(entry_of, 0, n_tokens * sizeof(int32_t))
-        for i in range(n_entries):
-            at += repeats[i]
-            entry_of[at] = 1
+        cdef const int32_t* table = self.before
+        cdef int64_t stride = self.stride
+        cdef int32_t* row_of = self.row_of
+        memset(row_of, 0, n_tokens * sizeof(int32_t))
+        if self.has_row_a_term:
+            for i in range(n_entries):
+                row_of[at], last = terms[i] - last, terms[i]
+                at += repeats[i]
+                prefetch(table + terms[i] * stride)
+        else:
+            for i in range(n_entries):
+                at += repeats[i]
+                row_of[at] = 1
         at = 0
         for i in range(n_tokens):
-            at += entry_of[i]
-            entry_of[i] = at
+            at += row_of[i]
+            row_of[i] = at
 
     cdef void gather(self) noexcept nogil:
         cdef int32_t depth = self.hyper.depth
@@ -197,6 +215,12 @@ cdef class Document:
         else:
             gather_counts(&self.gathered, self.terms, self.n_entries, self.path, self.before, depth)
         memcpy(self.totals_before, self.totals, depth * sizeof(int32_t))
+        self.upcoming = Upcoming(self.terms + self.n_entries, 0, self.path + depth, self.tree.rows,
+                                 self.tree.root_counts)
+        if self.index + 1 < self.corpus.path.shape[0]:
+            self.upcoming.n_terms = <int32_t>(
+                self.corpus.entry_start[self.index + 2] - self.corpus.entry_start[self.index + 1]
+            )
 
     cdef int64_t leave(self, Change* changes) noexcept nogil:
         # The changes that take the document off its path: at most tokens + 2 depth.
@@ -209,25 +233,41 @@ cdef class Document:
         cdef int32_t token, level
         for token in range(self.n_tokens):
             level = self.levels[token]
-            changes[token] = Change(self.terms[self.entry_of[token]], level, self.path[level], 1)
+            changes[token] = Change(self.terms[self.row_of[token]], level, self.path[level], 1)
         changes += self.n_tokens
         for level in range(self.hyper.depth):
             changes[2 * level] = Change(DOCUMENTS, level, self.path[level], 1)
             changes[2 * level + 1] = Change(WORDS, level, self.path[level], self.totals[level])
         return self.n_tokens + 2 * self.hyper.depth
 
-    cdef void resample_levels(self, uint64_t* stream) noexcept nogil:
-        # Needs `gather` first, on a path that the tree knows the document is on.
+    cdef void resample_levels(self, const int64_t* other_words, uint64_t* stream,
+                              bint plain) noexcept nogil:
+        # `other_words` has the words of the other documents in each node of the path. With d_l
+        # this one's words at level l, N + V η_l = mass_l + d_l.
+        cdef const Hyper* hyper = &self.hyper
         cdef float mass[MAX_DEPTH]
-        cdef int32_t level
-        for level in range(self.hyper.depth):
-            mass[level] = (
-                self.tree.levels[level].nodes[self.path[level]].n_words - self.totals[level]
-                + self.tree.n_terms * self.hyper.eta[level]
-            )
-        cdef Tokens tokens = Tokens(self.n_tokens, self.entry_of, self.levels, self.totals,
-                                    self.draws, self.before, self.after, self.stride)
-        draw_levels(self.kernels, &self.hyper, &tokens, mass, stream, self.upcoming, False)
+        cdef float[12] lanes = [0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1]  # α, η and mass
+        cdef int32_t level, n_pairs = (self.n_tokens + 1) // 2
+        for level in range(hyper.depth):
+            mass[level] = other_words[level] + self.tree.n_terms * hyper.eta[level]
+        self.kernels.fill_uniform(self.draws, n_pairs, stream[0])
+        skip(stream, n_pairs)
+        if hyper.is_dirichlet and HLDA_HAS_LANES and 2 <= hyper.depth <= 4 and not plain:
+            for level in range(hyper.depth):
+                lanes[level], lanes[4 + level] = hyper.alpha[level], hyper.eta[level]
+                lanes[8 + level] = mass[level]
+            self.kernels.draw_levels(hyper.depth, self.n_tokens, self.row_of, self.draws,
+                                     self.levels, self.before, self.after, self.totals, lanes,
+                                     self.upcoming)
+            return
+        if not self.has_row_a_term:
+            memcpy(self.after, self.before, self.n_entries * self.stride * sizeof(int32_t))
+        cdef Tokens tokens = Tokens(self.n_tokens, self.row_of, self.levels, self.totals,
+                                    self.draws, self.after, self.stride)
+        if hyper.is_dirichlet:
+            dirichlet_levels(hyper, tokens, mass)
+        else:
+            stick_levels(hyper, tokens, mass, stream)
 
     cdef int write_back(self, Change* changes) except -1 nogil:
         # The changes since `gather`. Dense cells are written in place.
@@ -249,15 +289,3 @@ cdef class Document:
             changes[n] = Change(WORDS, level, self.path[level], delta)
             n += 1
         return self.tree.add(changes, n)
-
-    def count(self, int64_t start, int64_t stop):
-        """The changes that put documents `start` to `stop` into a tree."""
-        cdef int64_t document, n = 0
-        n_tokens = self.corpus.token_start[stop] - self.corpus.token_start[start]
-        changes = np.empty((n_tokens + 2 * self.hyper.depth * (stop - start), 4), np.int32)
-        cdef int32_t[:, ::1] out = changes
-        with nogil:
-            for document in range(start, stop):
-                self.load(document)
-                n += self.enter(<Change*>&out[n, 0])
-        return changes

@@ -5,7 +5,7 @@ from scipy import sparse
 
 __test__: dict[str, str]
 
-def own_counts(profiles: sparse.csr_array, rates: np.ndarray, total: float) -> np.ndarray: ...
+def excess_counts(profiles: sparse.csr_array, rates: np.ndarray, total: float) -> np.ndarray: ...
 def pooled_gains(
     profiles: sparse.csr_array,
     sizes: np.ndarray,
@@ -23,3 +23,5 @@ class DocumentGains:
     def of(
         self, documents: sparse.csr_array, rows: np.ndarray, homes: np.ndarray
     ) -> np.ndarray: ...
+
+own_counts = excess_counts

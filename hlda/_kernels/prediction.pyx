@@ -1,7 +1,8 @@
 """The search's objective: how well a leaf predicts a document's words without having seen it.
 
 A leaf gives term w the weight (N + PRIOR) r_w + c_w, where N is its number of words, r_w the
-root's rate and c_w the leaf's own count: what it holds of w beyond chance. docs/model.md has more.
+root's rate and c_w the leaf's excess count: what it holds of w beyond chance.
+docs/model.md has more.
 """
 
 cimport cython
@@ -16,7 +17,7 @@ import numpy as np
 from scipy import sparse
 
 cdef float PRIOR = 10  # words of the root that a leaf starts with, so that tiny ones stay modest
-cdef int DENSE_FROM = 24  # a term that one in this many leaves owns is faster to add as a row
+cdef int DENSE_FROM = 24  # a term that is in excess in one leaf in this many is added as a row
 cdef enum:
     MOST_ROWS = 256  # of bytes, which 16 bits can sum
 
@@ -32,15 +33,15 @@ cdef inline Leaf leaf_of(float n_words, float total) noexcept nogil:
     return Leaf(n_words / (1 - share), share / (1 - share), n_words + PRIOR)
 
 
-def own_counts(profiles, const float[::1] rates, float total):
-    """The own count of each entry of `profiles`, a float32 CSR table of (leaves, terms).
+def excess_counts(profiles, const float[::1] rates, float total):
+    """The excess count of each entry of `profiles`, a float32 CSR table of (leaves, terms).
 
     `total` is the number of words in the corpus, here and below.
     """
     cdef const Kernels* kernels = chosen_kernels()
     cdef const int32_t[::1] start = profiles.indptr, term = profiles.indices
     cdef const float[::1] count = profiles.data
-    cdef float[::1] own = np.empty(count.shape[0], np.float32)
+    cdef float[::1] excess = np.empty(count.shape[0], np.float32)
     cdef int32_t leaf, at, first
     cdef double n_words
     with nogil:
@@ -48,11 +49,11 @@ def own_counts(profiles, const float[::1] rates, float total):
             n_words, first = 0, start[leaf]
             for at in range(first, start[leaf + 1]):
                 n_words += count[at]
-                own[at] = rates[term[at]]
+                excess[at] = rates[term[at]]
             if n_words:
-                kernels.own_counts(&count[first], &own[first], start[leaf + 1] - first,
-                                   leaf_of(n_words, total))
-    return np.asarray(own)
+                kernels.excess_counts(&count[first], &excess[first], start[leaf + 1] - first,
+                                      leaf_of(n_words, total))
+    return np.asarray(excess)
 
 
 def pooled_gains(profiles, const double[::1] sizes, const float[::1] rates, float total,
@@ -114,7 +115,7 @@ cdef class DocumentGains:
     cdef const Kernels* kernels
     cdef const int32_t[::1] start, term
     cdef const float[::1] count, rates, cost
-    cdef double[::1] n_words, own_total
+    cdef double[::1] n_words, excess_total
     cdef float total
     cdef readonly float step
     # For each term: its dense row, or else where its leaves and gains start and stop.
@@ -125,12 +126,12 @@ cdef class DocumentGains:
     def __init__(self, profiles, rates, total):
         self.start, self.term, self.count = profiles.indptr, profiles.indices, profiles.data
         self.kernels, self.rates, self.total = chosen_kernels(), rates, total
-        self.n_words, self.own_total = np.zeros((2, profiles.shape[0]))
+        self.n_words, self.excess_total = np.zeros((2, profiles.shape[0]))
         self.place = np.zeros((len(rates), 2), np.int32)
-        cdef float[::1] gains = own_counts(profiles, rates, total)
+        cdef float[::1] gains = excess_counts(profiles, rates, total)
         with nogil:
             self.weigh(gains)
-        self.cost = np.log1p(self.own_total / np.add(self.n_words, PRIOR)).astype(np.float32)
+        self.cost = np.log1p(self.excess_total / np.add(self.n_words, PRIOR)).astype(np.float32)
         self.step = np.max(gains, initial=1e-3) / 255
 
         place = np.asarray(self.place)
@@ -143,22 +144,23 @@ cdef class DocumentGains:
         with nogil:
             self.file_by_term(gains)
 
-    cdef void weigh(self, float[::1] own) noexcept nogil:
-        # Turn own counts into gains, and count each term's owners.
+    cdef void weigh(self, float[::1] excess) noexcept nogil:
+        # Turn excess counts into gains, and count the leaves with an excess of each term.
         cdef int32_t leaf, at
-        cdef double n_words, own_total
+        cdef double n_words, excess_total
         cdef float mass
         for leaf in range(self.n_words.shape[0]):
-            n_words, own_total = 0, 0
+            n_words, excess_total = 0, 0
             for at in range(self.start[leaf], self.start[leaf + 1]):
                 n_words += self.count[at]
-                own_total += own[at]
-            self.n_words[leaf], self.own_total[leaf], mass = n_words, own_total, n_words + PRIOR
+                excess_total += excess[at]
+            self.n_words[leaf], self.excess_total[leaf] = n_words, excess_total
+            mass = n_words + PRIOR
             for at in range(self.start[leaf], self.start[leaf + 1]):
-                own[at] = 1 + own[at] / (mass * self.rates[self.term[at]])
-                self.place[self.term[at], 1] += own[at] > 1
-        for at in range(own.shape[0]):
-            own[at] = fast_log(own[at])
+                excess[at] = 1 + excess[at] / (mass * self.rates[self.term[at]])
+                self.place[self.term[at], 1] += excess[at] > 1
+        for at in range(excess.shape[0]):
+            excess[at] = fast_log(excess[at])
 
     cdef void file_by_term(self, const float[::1] gains) noexcept nogil:
         cdef int32_t leaf, at
@@ -252,7 +254,7 @@ cdef class DocumentGains:
         cdef double sums[3]
         self.kernels.leave_out(at_home, counts, counts, rates, n,
                                leaf_of(self.n_words[home], self.total), rest, sums)
-        return sums[0] - length * log(1 + max(self.own_total[home] - sums[2], 0.0) / rest.mass)
+        return sums[0] - length * log(1 + max(self.excess_total[home] - sums[2], 0.0) / rest.mass)
 
 
 def summed_rows(table, members):
@@ -277,3 +279,6 @@ def summed_rows(table, members):
             ends[group + 1] = n
     arrays = np.array(sums[:n]), np.array(terms[:n]), np.asarray(ends)
     return sparse.csr_array(arrays, (members.shape[0], table.shape[1]))
+
+
+own_counts = excess_counts

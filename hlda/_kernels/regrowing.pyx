@@ -29,7 +29,7 @@ cdef double SMALL_BLOCK = 2000
 @cython.final
 @cython.auto_pickle(False)
 cdef class Regrower:
-    """Updates `assignments` and their `tree` in place."""
+    """Updates `assignments` in place."""
 
     cdef Assignments corpus
     cdef Tree tree
@@ -41,20 +41,20 @@ cdef class Regrower:
     cdef int32_t[:, ::1] old_paths, old_totals
     cdef uint8_t[::1] old_levels
 
-    def __init__(self, Assignments assignments, Tree tree, priors):
-        self.corpus, self.tree = assignments, tree
-        self.document = Document(assignments, tree, priors)
+    def __init__(self, Assignments assignments not None, priors):
+        self.corpus, self.tree = assignments, assignments.tree
+        self.document = Document(assignments, priors)
         self.hyper = &self.document.hyper
-        self.changes = np.empty((assignments.longest + 2 * tree.depth, 4), np.int32)
+        self.changes = np.empty((assignments.longest + 2 * self.tree.depth, 4), np.int32)
 
     def sweep(self, int32_t level, rng):
         """Regrow the documents of each node of `level`, as one block."""
         if not 1 <= level < self.tree.depth:
             raise ValueError(f"level must be from 1 to {self.tree.depth - 1}.")
-        paths = self.corpus.paths
+        paths = np.asarray(self.corpus.path)
         self.old_paths, self.old_totals = paths.copy(), self.corpus.level_totals.copy()
         self.old_levels = self.corpus.levels.copy()
-        self.weights = np.empty(max(map(len, self.tree.nodes())) + len(paths) + 1)
+        self.weights = np.empty(self.tree.first_nodes()[self.tree.depth] + len(paths) + 1)
         blocks = paths[:, level]
         lengths = np.bincount(blocks, np.diff(self.corpus.token_starts))
         sizes = np.bincount(blocks)
@@ -68,6 +68,7 @@ cdef class Regrower:
             stream = stream_of(seed, members[start])
             with nogil:
                 self.regrow(&members[start], size, level, &stream)
+                self.tree.trim()
             PyErr_CheckSignals()
 
     cdef int regrow(self, const int64_t* block, int64_t size, int32_t level,
@@ -86,7 +87,7 @@ cdef class Regrower:
         for i in range(size - 1, -1, -1):
             self.document.load(block[i])
             self.tree.add(self.scratch(), self.document.leave(self.scratch()))
-            log_ratio -= self.log_seating() + self.log_words(NULL)
+            log_ratio -= self.log_path_prior() + self.log_words(NULL)
         memcpy(new, old, self.hyper.depth * sizeof(int32_t))
         log_ratio += self.log_proposal(old, level, terms, NULL)
         log_ratio -= self.log_proposal(new, level, terms, stream)
@@ -97,7 +98,7 @@ cdef class Regrower:
         for i in range(size):
             self.document.load(block[i])
             memcpy(self.document.path, new, level * sizeof(int32_t))
-            log_ratio += self.log_seating() + self.log_words(stream)
+            log_ratio += self.log_path_prior() + self.log_words(stream)
             self.tree.add(self.scratch(), self.document.enter(self.scratch()))
         if log(uniform(stream)) >= log_ratio:
             self.restore(block, size)
@@ -130,7 +131,7 @@ cdef class Regrower:
         # The term of a random token. Any term serves for an empty document.
         self.document.load(index)
         cdef int32_t token = <int32_t>(uniform(stream) * self.document.n_tokens)
-        return self.document.terms[self.document.entry_of[token]] if self.document.n_tokens else 0
+        return self.document.terms[self.document.row_of[token]] if self.document.n_tokens else 0
 
     cdef double log_proposal(self, int32_t* path, int32_t stop, const int32_t* terms,
                              uint64_t* stream) noexcept nogil:
@@ -163,7 +164,7 @@ cdef class Regrower:
                 path[level] = NEW if is_new else slot
         return log_chance
 
-    cdef double log_seating(self) noexcept nogil:
+    cdef double log_path_prior(self) noexcept nogil:
         # The nested CRP's chance of the path of the loaded document, which is not in the tree.
         cdef int32_t level, below, above = self.tree.levels[0].nodes[0].n_documents
         cdef double gamma, log_chance = 0
@@ -191,7 +192,7 @@ cdef class Regrower:
                 + self.tree.n_terms * self.hyper.eta[level]
             )
         for token in range(self.document.n_tokens):
-            row = self.document.before + self.document.entry_of[token] * self.document.stride
+            row = self.document.before + self.document.row_of[token] * self.document.stride
             total = level_weights(self.hyper, totals, token, row, mass, weights)
             if stream != NULL:
                 self.document.levels[token] = <uint8_t>draw_index(weights, depth, stream)

@@ -19,9 +19,9 @@ cdef extern from "_vector.h" nogil:
         const int32_t* terms
         const Row* rows
         int64_t row_stride
-        const int32_t* own_counts
-        int64_t own_stride
-        int32_t own_slot
+        const int32_t* current_counts
+        int64_t stride
+        int32_t current_slot
         double eta
         int32_t period
 
@@ -41,7 +41,7 @@ cdef extern from "_vector.h" nogil:
         double (*explain)(
             const float**, const float*, int32_t, int32_t, const float*, double*, int
         ) noexcept nogil
-        void (*own_counts)(const float*, float*, int32_t, Leaf) noexcept nogil
+        void (*excess_counts)(const float*, float*, int32_t, Leaf) noexcept nogil
         void (*leave_out)(
             const float*, const float*, const float*, const float*, int32_t, Leaf, Leaf, double*
         ) noexcept nogil

@@ -1,1 +1,1 @@
-"""Finding a tree: the search, the exact chain and growth."""
+"""Sampling in a tree: the start of a fit, its two kinds of chain, and growth."""

@@ -14,15 +14,13 @@ from scipy import sparse
 
 from hlda._core.fitted import Fitted
 from hlda._core.settings import MAX_TOKENS, Priors, Settings
-from hlda._core.slots import slot_parents
 from hlda._search.extending import extend
+from hlda._training.chain import levels_from_prior
+from hlda._training.joining import Batch
 from hlda._training.joint import first_priors
-from hlda._training.seated import SeatedDocuments
-from hlda._training.settling import Settling, Stage
-from hlda._training.state import levels_from_prior
+from hlda._training.state import State
 from hlda._utils.randomness import rounded_at_random, stream
 from hlda._utils.tables import indicator
-from hlda._utils.threads import Map
 
 LEAF_ALPHA = 3.0  # further words of each document that the sweeps expect at its leaf
 LEAST_ETA = 0.1  # in those sweeps, so that new words can enter a topic
@@ -34,7 +32,7 @@ Extend = Callable[
 ]
 
 
-class Growth(Settling):
+class Growth(Batch):
     """`counts` may have further terms. The `paths` of the result are the batch's."""
 
     def __init__(
@@ -52,18 +50,13 @@ class Growth(Settling):
         _check_room(old, counts)
         self._counts, self._vectors, rng = counts, vectors, stream(seed, 2)
         self._parent, self._paths = parent, paths = extend(old, counts, vectors, settings)
-
-        parents, slot, topic = slot_parents(parent)
-        self._node = np.argsort(topic)
-        background = rounded_at_random(old.widened(len(parent), counts.shape[1]).counts[topic], rng)
+        background = rounded_at_random(old.widened(len(parent), counts.shape[1]).counts, rng)
         self._priors = old.priors
         if len(old.parent) == old.priors.depth < len(parent):
             self._priors = _typical_priors(settings.at_depth(old.priors.depth))
         priors = _for_young_topics(self._priors, settings)
-        levels = levels_from_prior(counts, priors, rng)
-        with Map(settings.n_threads) as run:
-            documents = SeatedDocuments(counts, slot[paths], levels, parents, run, background)
-        super().__init__(documents, settings, seed, Stage(priors, keeps_priors=True))
+        state = State(seed, priors, paths, levels_from_prior(counts, priors, rng))
+        super().__init__(counts, settings, state, background)
 
     def result(self) -> Fitted:
         n_topics = len(self._parent)
@@ -71,20 +64,15 @@ class Growth(Settling):
         sums = old.vector_sums
         if sums is not None:
             sums = sums + self._summed_vectors(sums, old.n_documents)
-        tables = [
-            old.counts + self.counts()[self._node],
-            old.profiles + self._documents.profiles()[self._node],
-        ]
-        for table in tables:
-            table.sum_duplicates()
+        counts, profiles = self.tables()
         return replace(
             old,
             parent=self._parent,
-            counts=tables[0],
+            counts=old.counts + counts,
             n_documents=old.n_documents + np.bincount(self._paths.ravel(), minlength=n_topics),
             priors=self._priors,
             paths=self._paths,
-            profiles=tables[1],
+            profiles=old.profiles + profiles,
             vector_sums=sums,
         )
 

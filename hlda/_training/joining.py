@@ -1,4 +1,4 @@
-"""Counts further documents into the tree of a sample, which stays as it is meanwhile.
+"""Counts further documents into a published tree, which stays as it is meanwhile.
 
 No batch depends on another, so they may be taken in any order and on any machine.
 """
@@ -11,15 +11,44 @@ import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted, levels_of, paths_to
-from hlda._core.slots import slot_parents
-from hlda._training.seated import SeatedDocuments
-from hlda._training.settling import pool_chains
-from hlda._training.state import levels_from_prior
-from hlda._utils.randomness import kernel_seed, rounded_at_random
+from hlda._core.paths import numbered
+from hlda._core.settings import Settings
+from hlda._training.chain import levels_from_prior
+from hlda._training.levels import LevelChain, pool_chains
+from hlda._training.state import State
+from hlda._utils.randomness import rounded_at_random
 from hlda._utils.tables import indicator
-from hlda._utils.threads import Map
 
 SWEEPS = 4  # the topics are known, so a document's words soon find their levels
+
+
+class Batch(LevelChain):
+    """A chain for documents whose `state.paths` are topics of a tree, which may hold no document.
+
+    The sweeps see the tree's (topics, terms) `background` of whole counts, and keep their priors.
+    """
+
+    def __init__(
+        self,
+        counts: sparse.csr_array,
+        settings: Settings,
+        state: State,
+        background: sparse.csr_array,
+    ) -> None:
+        nodes = numbered(state.paths)
+        topic = np.zeros(nodes.max(initial=state.priors.depth - 1) + 1, np.intp)
+        topic[nodes] = state.paths
+        super().__init__(counts, settings, replace(state, paths=nodes), background[topic])
+        self._to_topics = indicator(topic, background.shape[0], float)
+
+    def tables(self) -> tuple[sparse.csr_array, sparse.csr_array]:
+        """The (topics, terms) counts and profiles of these documents alone."""
+        counts, profiles = self._to_topics @ self.counts().T, self._to_topics @ self.profiles()
+        return counts.sorted_indices(), profiles.sorted_indices()
+
+    @property
+    def _learns_priors(self) -> bool:
+        return False
 
 
 def share_of(
@@ -34,18 +63,13 @@ def share_of(
     priors, n_topics = guide.priors, len(guide.parent)
     leaf = _with_empty_rows_dealt(guide, counts, leaf, rng)
     paths = paths_to(leaf, guide.parent, priors.depth)
-    parents, slot, topic = slot_parents(guide.parent)
-    levels, background = levels_from_prior(counts, priors, rng), guide.counts[topic]
-    with Map(n_threads) as run:
-        documents = SeatedDocuments(
-            counts, slot[paths], levels, parents, run, rounded_at_random(background, rng)
-        )
-        for _ in range(SWEEPS):
-            documents.sweep(priors, kernel_seed(rng), run)
-    words, profiles = (
-        sparse.csr_array(table[np.argsort(topic)], dtype=float)
-        for table in (documents.counts(), documents.profiles())
+    state = State(0, priors, paths, levels_from_prior(counts, priors, rng))
+    batch = Batch(
+        counts, Settings(n_threads=n_threads), state, rounded_at_random(guide.counts, rng)
     )
+    for _ in range(SWEEPS):
+        batch.sample(rng)
+    words, profiles = batch.tables()
     return replace(
         pool_chains(replace(guide, counts=words)),
         n_documents=np.bincount(paths.ravel(), minlength=n_topics),

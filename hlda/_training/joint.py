@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from hlda._core.settings import PRIOR_RANGE, Priors, Settings
+from hlda._kernels.document import Assignments
 
 # Means of the exponential priors on the priors. GEM's mean is uniform.
 ALPHA_MEAN, ETA_MEAN, GAMMA_MEAN, GEM_SCALE_MEAN = 10.0, 1.0, 1.0, 30.0
@@ -21,19 +22,19 @@ FIRST_ETA = 0.3
 Tally = tuple[np.ndarray, np.ndarray]  # values, and how often each occurs
 
 
-def tally(values: np.ndarray) -> Tally:
+def _tally(values: np.ndarray) -> Tally:
     times = np.bincount(values)
     found = np.flatnonzero(times)
     return found, times[found]
 
 
-def level_tallies(level_totals: np.ndarray) -> list[tuple[Tally, Tally]]:
+def _level_tallies(level_totals: np.ndarray) -> list[tuple[Tally, Tally]]:
     """For each level, the documents' words at it, and their words at it or deeper."""
     deeper = np.zeros(len(level_totals), np.int64)
     tallies = []
     for words in level_totals.T[::-1]:
         deeper += words
-        tallies.append((tally(words), tally(deeper)))
+        tallies.append((_tally(words), _tally(deeper)))
     return tallies[::-1]
 
 
@@ -47,33 +48,41 @@ class Joint:
     """All that the joint probability needs of a chain's state."""
 
     n_terms: int
-    nodes: list[np.ndarray]  # as Tree.nodes
+    n_documents: list[np.ndarray]  # for each level, of its nodes
+    n_words: list[np.ndarray]
     cells: list[Tally]  # as Tree.count_frequencies
-    levels: list[tuple[Tally, Tally]]  # as level_tallies
+    levels: list[tuple[Tally, Tally]]  # as _level_tallies
+
+    @classmethod
+    def of(cls, assignments: Assignments) -> Joint:
+        tree = assignments.tree
+        sizes, n_words = (np.split(row, tree.first_nodes()[1:-1]) for row in tree.nodes()[1:])
+        levels = _level_tallies(assignments.level_totals)
+        return cls(tree.n_terms, sizes, n_words, tree.count_frequencies(), levels)
 
     @property
     def n_topics(self) -> int:
-        return int(sum(np.count_nonzero(table[:, 1]) for table in self.nodes))
+        return int(sum(map(np.count_nonzero, self.n_documents)))
 
     def log_probability(self, priors: Priors) -> float:
         return (
             self.of_levels(priors)
             + sum(self.of_words(level, eta) for level, eta in enumerate(priors.eta))
-            + sum(self.of_seating(level, gamma) for level, gamma in enumerate(priors.gamma))
+            + sum(self.of_paths(level, gamma) for level, gamma in enumerate(priors.gamma))
         )
 
     def of_words(self, level: int, eta: float) -> float:
-        totals = self.nodes[level][:, 2]
+        totals = self.n_words[level]
         return _log_rises(eta, self.cells[level]) - _log_rises(
             self.n_terms * eta, (totals, np.ones(len(totals)))
         )
 
-    def of_seating(self, level: int, gamma: float) -> float:
+    def of_paths(self, level: int, gamma: float) -> float:
         """The restaurants at `level`, whose tables are the nodes one level down."""
-        guests, tables = self.nodes[level][:, 1], self.nodes[level + 1][:, 1]
+        customers, tables = self.n_documents[level : level + 2]
         tables = tables[tables > 0]
-        seated = len(tables) * np.log(gamma) + gammaln(tables).sum()
-        return float(seated - _log_rises(gamma, (guests, np.ones(len(guests)))))
+        chosen = len(tables) * np.log(gamma) + gammaln(tables).sum()
+        return float(chosen - _log_rises(gamma, (customers, np.ones(len(customers)))))
 
     def of_levels(self, priors: Priors) -> float:
         return sum(
@@ -104,7 +113,7 @@ def resample_priors(
     for level in range(priors.depth if settings.eta is None else 0):
         eta[level] = _positive(partial(joint.of_words, level), eta[level], ETA_MEAN, rng)
     for level in range(priors.depth - 1 if settings.gamma is None else 0):
-        gamma[level] = _positive(partial(joint.of_seating, level), gamma[level], GAMMA_MEAN, rng)
+        gamma[level] = _positive(partial(joint.of_paths, level), gamma[level], GAMMA_MEAN, rng)
     if priors.depth == 1:
         return Priors(priors.stop, priors.go, alpha, eta, gamma)
     if settings.level_prior == "gem":

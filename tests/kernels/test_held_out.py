@@ -10,8 +10,8 @@ from scipy import sparse
 from scipy.special import logsumexp, softmax
 
 from hlda._core.fitted import Fitted, levels_of
+from hlda._core.paths import parents_of
 from hlda._core.settings import PRIOR_RANGE, Priors
-from hlda._core.slots import first_nodes, node_parents, parents_of
 from hlda._inference import Predictor
 
 N_TERMS = 60
@@ -48,10 +48,9 @@ class Model(NamedTuple):
 
 def random_model(priors, branching, rng, n_documents=12):
     paths = random_state(priors.depth, branching, rng, n_documents).paths
-    parents = parents_of(paths)
-    sizes = np.bincount((paths + first_nodes(parents)[:-1]).ravel())
+    sizes = np.bincount(paths.ravel())
     table = rng.multinomial(40 * sizes, rng.dirichlet([0.1] * N_TERMS, len(sizes)))
-    return Model(node_parents(parents), table.astype(float), sizes, priors)
+    return Model(parents_of(paths), table.astype(float), sizes, priors)
 
 
 def on_path(topics, document, priors):
@@ -79,10 +78,10 @@ def brute_force(model, document):
     for node in range(len(level)):
         path = model.path(node)
         tables = [*model.sizes[path[1:]], *priors.gamma[level[node] :][:1]]
-        seats = model.sizes[path[: len(tables)]] + priors.gamma[: len(tables)]
+        divisors = model.sizes[path[: len(tables)]] + priors.gamma[: len(tables)]
         new = np.full((priors.depth - len(path), N_TERMS), 1 / N_TERMS)
         fit, by_level = on_path(np.vstack([topics[path], new]), document, priors)
-        weights[node] = np.log(tables / seats).sum() + fit
+        weights[node] = np.log(tables / divisors).sum() + fit
         shares[node, path], through[node, path] = by_level[: len(path)], 1
     leaves = softmax(np.where(level == priors.depth - 1, weights, -np.inf))
     novelty = np.bincount(level, softmax(weights))[:-1]

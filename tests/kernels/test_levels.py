@@ -1,30 +1,29 @@
-"""The level step on fixed paths: lanes against the plain loop, stretches against one chain."""
+"""The level step on fixed paths: lanes against the plain loop, shards against one chain."""
 
 import numpy as np
 import pytest
 from kernel_twins import State, log_joint, random_priors, random_state, recount
 from scipy import sparse
 
-from hlda._core.settings import Priors
-from hlda._core.slots import parents_of, renumbered
+from hlda._core.fitted import Fitted
+from hlda._core.paths import numbered
+from hlda._core.settings import Priors, Settings
 from hlda._kernels.document import Assignments
-from hlda._kernels.levelling import Stretch
-from hlda._training import seated
-from hlda._training.seated import SeatedDocuments
-from hlda._training.state import levels_from_prior
-from hlda._utils.threads import Map
+from hlda._sampler import Shard
+from hlda._training import levels
+from hlda._training import state as training
+from hlda._training.chain import levels_from_prior
+from hlda._training.levels import LevelChain, pool_chains
 from hlda.simulate import balanced_tree, make_corpus
 
 
-def seated_copy(state, background=None):
-    arrays = state.paths, state.levels.copy()
-    return SeatedDocuments(state.counts, *arrays, parents_of(state.paths), Map(), background)
+class FixedPriors(LevelChain):
+    _learns_priors = False
 
 
-@pytest.fixture
-def short_stretches(monkeypatch):
-    monkeypatch.setattr(seated, "TOKENS_A_TERM", 0)
-    monkeypatch.setattr(seated, "FEWEST_TOKENS", 300)
+def chain_from(state, priors, n_threads=1, background=None):
+    start = training.State(0, priors, state.paths, state.levels.copy())
+    return FixedPriors(state.counts, Settings(n_threads=n_threads), start, background)
 
 
 @pytest.mark.parametrize("n_terms", [3, 400])
@@ -32,43 +31,44 @@ def short_stretches(monkeypatch):
 def test_lanes_draw_the_levels_of_the_plain_loop(depth, n_terms):
     rng = np.random.default_rng(depth)
     state = random_state(depth, 10, rng, n_terms=n_terms, longest=100)
-    priors, results, tiers = random_priors(depth, rng), [], recount(state)
-    table = sparse.csr_array(np.vstack(tiers).astype(np.int32) + 1)
-    first, rows = np.cumsum([0, *map(len, tiers)])[:-1], np.lexsort(state.paths.T[::-1])
+    priors, results = random_priors(depth, rng), []
     for plain in False, True:
-        corpus = Assignments(state.counts, state.paths, state.levels.copy())
-        stretch = Stretch(corpus, rows, table, table.sum(axis=1, dtype=np.int64), first)
-        results.append((corpus.levels, *stretch.resample(priors, 0, plain)))
+        now = Assignments(state.counts, state.paths, state.levels.copy())
+        now.tree.pin(sparse.csr_array(np.ones(recount(state).shape, np.int32)))
+        shard = Shard(now, np.lexsort(state.paths.T[::-1]))
+        shard.sweep(priors, 0, plain)
+        shard.commit()
+        results.append((now.levels, now.tree.counts().toarray(), now.tree.nodes()))
     np.testing.assert_equal(*results)
     assert (results[0][0] != state.levels).mean() > 0.2
 
 
-@pytest.mark.usefixtures("short_stretches")
 @pytest.mark.parametrize("level_prior", ["dirichlet", "gem"])
 @pytest.mark.parametrize(("depth", "branching"), [(1, 1), (2, 500), (3, 3), (4, 6), (10, 2)])
-def test_sweeps_keep_the_tables_whatever_the_threads(depth, branching, level_prior):
+def test_sweeps_keep_the_tables_whatever_the_threads(depth, branching, level_prior, monkeypatch):
+    monkeypatch.setattr(levels, "TOKENS_A_TERM", 0)
+    monkeypatch.setattr(levels, "FEWEST_TOKENS", 300)
     rng = np.random.default_rng([depth, branching])
     state, priors = random_state(depth, branching, rng), random_priors(depth, rng, level_prior)
-    alone, threaded = seated_copy(state), seated_copy(state)
-    with Map(3) as run:
-        for seed in range(3):
-            alone.sweep(priors, seed, Map())
-            threaded.sweep(priors, seed, run)
-    np.testing.assert_array_equal(alone.levels, threaded.levels)
-    assert depth == 1 or (alone.levels != state.levels).any()
-    after = State(state.counts, state.paths, threaded.levels)
-    np.testing.assert_array_equal(threaded.counts().toarray(), np.vstack(recount(after)))
-    assert threaded.joint(Map()).log_probability(priors) == pytest.approx(log_joint(after, priors))
+    alone, threaded = chain_from(state, priors), chain_from(state, priors, n_threads=3)
+    for _ in range(3):
+        sweep = threaded.sweep()
+        assert alone.sweep() == sweep
+    after = State(state.counts, state.paths, threaded.state().levels)
+    np.testing.assert_array_equal(alone.state().levels, after.levels)
+    assert depth == 1 or (after.levels != state.levels).any()
+    np.testing.assert_array_equal(threaded.counts().toarray().T, recount(after))
+    assert sweep.log_joint == pytest.approx(log_joint(after, priors))
 
 
 def test_a_background_draws_words_to_its_levels_and_stays_out_of_the_counts():
     counts = sparse.csr_array(np.array([[5, 5, 0], [5, 5, 0]], np.int32))
-    state = State(counts, np.array([[0, 0], [0, 1]], np.int32), np.zeros(20, np.uint8))
+    state = State(counts, np.array([[0, 1], [0, 2]], np.int32), np.zeros(20, np.uint8))
     background = sparse.csr_array(np.array([[900, 0, 9], [0, 900, 9], [0, 900, 0]], np.int32))
-    documents = seated_copy(state, background)
-    documents.sweep(Priors.dirichlet([1, 1], [1e-3, 1e-3], [1]), 0, Map())
-    documents.sweep(Priors.dirichlet([1, 1], [1e-3, 1e-3], [1]), 1, Map())
-    assert documents.counts().toarray().tolist() == [[10, 0, 0], [0, 5, 0], [0, 5, 0]]
+    chain = chain_from(state, Priors.dirichlet([1, 1], [1e-3, 1e-3], [1]), background=background)
+    chain.sweep()
+    chain.sweep()
+    assert chain.counts().toarray().T.tolist() == [[10, 0, 0], [0, 5, 0], [0, 5, 0]]
 
 
 @pytest.mark.parametrize(
@@ -76,24 +76,34 @@ def test_a_background_draws_words_to_its_levels_and_stays_out_of_the_counts():
     [Priors.dirichlet([3, 3, 3], [0.05] * 3, [1, 1]), Priors.gem(0.4, 8, [0.05] * 3, [1, 1])],
     ids=["dirichlet", "gem"],
 )
-def test_stretches_settle_where_the_serial_chain_does(priors, monkeypatch):
-    """One stretch of all the documents is exact Gibbs sampling of the levels."""
+def test_shards_level_off_where_the_serial_chain_does(priors, monkeypatch):
+    """One shard of all the documents is exact Gibbs sampling of the levels."""
     corpus = make_corpus(120, 60, 200, parent=balanced_tree([3, 2]), random_state=0)
-    levels = levels_from_prior(corpus.counts, priors, np.random.default_rng(0))
-    start = State(corpus.counts, renumbered(corpus.paths), levels)
+    drawn = levels_from_prior(corpus.counts, priors, np.random.default_rng(0))
+    start = State(corpus.counts, numbered(corpus.paths), drawn)
 
-    def settled(tokens_a_stretch):
-        monkeypatch.setattr(seated, "FEWEST_TOKENS", tokens_a_stretch)
-        documents, trace, shares = seated_copy(start), [], []
-        for seed in range(400):
-            documents.sweep(priors, seed, Map())
-            if seed >= 100 and seed % 3 == 0:
-                trace.append(documents.joint(Map()).log_probability(priors))
-                shares.append(np.eye(3)[documents.levels].reshape(120, 60, 3).mean(axis=1))
+    def levelled(tokens_a_shard):
+        monkeypatch.setattr(levels, "FEWEST_TOKENS", tokens_a_shard)
+        chain, trace, shares = chain_from(start, priors), [], []
+        for sweep in range(400):
+            log_probability = chain.sweep().log_joint
+            if sweep >= 100 and sweep % 3 == 0:
+                trace.append(log_probability)
+                shares.append(np.eye(3)[chain.state().levels].reshape(120, 60, 3).mean(axis=1))
         return np.mean(trace), np.std(trace), np.mean(shares, axis=0)
 
-    apart, _, shares_apart = settled(1200)
-    serial, spread, serial_shares = settled(100_000)
+    apart, _, shares_apart = levelled(1200)
+    serial, spread, serial_shares = levelled(100_000)
     assert serial - log_joint(start, priors) > 20 * spread
     assert 0 < abs(apart - serial) < 0.04 * (serial - log_joint(start, priors))
     assert np.abs(shares_apart - serial_shares).mean() < 0.015
+
+
+@pytest.mark.parametrize(("n_others", "is_pooled"), [(5, True), (50, False)])
+def test_a_branch_gets_the_words_of_a_child_that_has_only_strays_beside_it(n_others, is_pooled):
+    parent, sizes = np.array([-1, 0, 1, 1]), np.array([100, 100, 100 - n_others, n_others])
+    counts = np.diag([10.0, 20, 60, 5])
+    fitted = Fitted(parent, sparse.csr_array(counts), sizes, None, None, None)
+    if is_pooled:
+        counts[1:3] = [[0, 5, 15, 0], [0, 15, 45, 0]]
+    np.testing.assert_allclose(pool_chains(fitted).counts.toarray(), counts)

@@ -9,8 +9,8 @@ import pytest
 from kernel_twins import random_priors, random_state
 
 from hlda import HierarchicalLDA, vector_kernel
-from hlda._core.slots import node_parents
-from hlda._kernels.paths import Ranker
+from hlda._kernels.document import Assignments
+from hlda._kernels.placing import Ranker
 from hlda._sampler import GibbsSampler
 from hlda.simulate import balanced_tree, make_corpus
 
@@ -39,12 +39,11 @@ def test_kernels_give_the_same_bits(on_each_kernel, depth, branching):
     def compute():
         rng = np.random.default_rng(depth)
         state, priors = random_state(depth, branching, rng, longest=200), random_priors(depth, rng)
-        sampler, first = GibbsSampler(*state, priors), state.counts[[0]]
-        nodes = sampler.tree.nodes()
-        parent, sizes = node_parents([table[:, 0] for table in nodes]), np.concatenate(nodes)[:, 1]
-        ranker = Ranker(sampler.tree.counts(), parent, sizes, priors)
+        assignments, first = Assignments(*state), state.counts[[0]]
+        sampler, tree = GibbsSampler(assignments), assignments.tree
+        ranker = Ranker(tree.counts(), *tree.nodes()[:2], priors)
         ranks = ranker.scores(first.indices.astype(np.int32), first.data)
-        return ranks, [sampler.path_probabilities(document) for document in range(20)]
+        return ranks, [sampler.path_probabilities(priors, document) for document in range(20)]
 
     on_each_kernel(compute)
 
@@ -81,12 +80,11 @@ def fit(counts, **settings):
     return HierarchicalLDA(max_iter=2, tol=0, random_state=0, **settings).fit(counts)
 
 def fill_rows(width, n_slots):
-    tree = Tree([[-1], [0] * width], 10**6)
-    changes = np.ones((1000 * n_slots, 4), np.int32)
-    changes[:, 2] = np.tile(np.arange(n_slots), 1000)
+    tree = Tree(np.array([-1] + [0] * width), 10**6)
+    nodes = np.tile(np.arange(1, 1 + n_slots, dtype=np.int32), 1000)
     for first in range(0, 10**6, 1000):
-        changes[:, 0] = np.arange(first, first + 1000).repeat(n_slots)
-        tree.merge(changes)
+        terms = np.arange(first, first + 1000, dtype=np.int32).repeat(n_slots)
+        tree.add_counts(nodes, terms, np.ones_like(nodes))
 
 small = np.eye(4, dtype=int) * 5
 fit(small)
@@ -94,7 +92,7 @@ with open("/proc/self/statm") as status:
     limit = int(status.read().split()[0]) * resource.getpagesize() + 2**26
 resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
 for name, task in {
-    "table": lambda: Tree([[-1]] + [[0]] * 9, 10**7),
+    "table": lambda: Tree(np.arange(-1, 9), 10**7),
     "dense rows": lambda: fill_rows(64, 1),
     "sparse rows": lambda: fill_rows(5000, 9),
     "search": lambda: fit(small * 10**6),

@@ -10,8 +10,8 @@ from kernel_twins import (
 from scipy import sparse
 
 from hlda._core.fitted import levels_of
-from hlda._core.slots import node_parents, parents_of
-from hlda._kernels.paths import Ranker
+from hlda._core.paths import parents_of
+from hlda._kernels.placing import Ranker
 
 
 def ranks(table, parent, sizes, priors, document):
@@ -23,8 +23,8 @@ def ranks(table, parent, sizes, priors, document):
     mix[0] += smoothing
     for node, above in list(enumerate(parent))[1:]:
         mix[node] += mix[above]
-        seats = sizes[above] + priors.gamma[level[above]]
-        log_prior[node] = log_prior[above] + np.log(sizes[node] / seats)
+        divisor = sizes[above] + priors.gamma[level[above]]
+        log_prior[node] = log_prior[above] + np.log(sizes[node] / divisor)
     return log_prior + np.log(mix / mix[0]) @ document
 
 
@@ -33,8 +33,8 @@ def ranks(table, parent, sizes, priors, document):
 def test_ranks_match_a_dense_mixture(depth, branching, level_prior):
     rng = np.random.default_rng([depth, branching])
     state, priors = random_state(depth, branching, rng), random_priors(depth, rng, level_prior)
-    table, parent = np.vstack(recount(state)), node_parents(parents_of(state.paths))
-    sizes = np.concatenate([np.bincount(column) for column in state.paths.T])
+    table, parent = recount(state), parents_of(state.paths)
+    sizes = np.bincount(state.paths.ravel())
     ranker = Ranker(sparse.csr_array(table.T), parent, sizes, priors)
     for document in state.counts[:9].toarray():
         terms = np.flatnonzero(document).astype(np.int32)

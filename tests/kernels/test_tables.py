@@ -20,8 +20,9 @@ from kernel_twins import (
 from scipy.special import gammaln, softmax
 
 from hlda._core.settings import PRIOR_RANGE, Priors
+from hlda._kernels.document import Assignments
 from hlda._sampler import GibbsSampler
-from hlda._training.joint import Joint, level_tallies
+from hlda._training.joint import Joint
 from hlda._tree import Tree
 
 # (depth, most children a node). Past about 64 slots a level, rare terms keep sparse rows.
@@ -33,15 +34,14 @@ LEVEL_PRIORS = ["dirichlet", "gem"]
 @given(st.sampled_from([1, 7, 8, 64, 65, 300, 1500]), st.integers(0, 2**32))
 def test_rows_hold_their_counts_as_they_fill_turn_dense_and_empty(width, seed):
     rng, n_terms = np.random.default_rng(seed), 200
-    tree = Tree([np.array([-1]), np.zeros(width, int)], n_terms)
+    tree = Tree(np.append(-1, np.zeros(width, int)), n_terms)
     table = np.zeros((n_terms, width), np.int32)
     for filled in [1, 0.1, 1, 1, 0.5, 0, 1]:
         # Term t has about one slot in t + 1, so rows pass through every size.
         wanted = rng.random(table.shape) < filled / np.arange(1, n_terms + 1)[:, None]
         delta = wanted * rng.integers(1, 400, table.shape) - table
         term, slot = rng.permutation(np.argwhere(delta)).T
-        changes = np.column_stack([term, np.ones_like(term), slot, delta[term, slot]])
-        tree.merge(np.ascontiguousarray(changes, np.int32))
+        tree.add_counts(*np.array([1 + slot, term, delta[term, slot]], np.int32))
         table += delta
         stored = tree.counts()
         np.testing.assert_array_equal(stored.toarray()[:, 1:], table)
@@ -53,20 +53,17 @@ def test_rows_hold_their_counts_as_they_fill_turn_dense_and_empty(width, seed):
 def test_gibbs_sweeps_keep_the_tables_and_the_joint(depth, branching, level_prior):
     rng = np.random.default_rng([depth, branching])
     state, priors = random_state(depth, branching, rng), random_priors(depth, rng, level_prior)
-    sampler = GibbsSampler(state.counts, state.paths.copy(), state.levels.copy(), priors)
+    now = Assignments(state.counts, state.paths, state.levels.copy())
+    sampler = GibbsSampler(now)
     for seed in range(3):
-        assert_tables_match(sampler.tree, sampler.assignments)
-        sampler.sweep(seed)
-    assert_tables_match(sampler.tree, sampler.assignments)
-    assert depth == 1 or (
-        (sampler.paths != state.paths).any() and any(sampler.levels != state.levels)
-    )
+        assert_tables_match(now)
+        sampler.sweep(priors, seed)
+    assert_tables_match(now)
+    assert depth == 1 or ((now.paths != state.paths).any() and any(now.levels != state.levels))
 
-    tree, tallies = sampler.tree, level_tallies(sampler.assignments.level_totals)
-    joint = Joint(tree.n_terms, tree.nodes(), tree.count_frequencies(), tallies)
-    expected = log_joint(State(state.counts, sampler.paths, sampler.levels), priors)
+    joint, expected = Joint.of(now), log_joint(State(state.counts, now.paths, now.levels), priors)
     assert joint.log_probability(priors) == pytest.approx(expected, rel=1e-10)
-    assert joint.n_topics == sum(len(set(column)) for column in sampler.paths.T)
+    assert joint.n_topics == len(np.unique(now.paths))
 
 
 @pytest.mark.parametrize("depth", [2, 3, 10])
@@ -76,21 +73,20 @@ def test_a_tree_grows_from_one_path_to_hundreds_and_shrinks_again(depth):
     def priors(gamma):
         return Priors.dirichlet([1] * depth, [1] * depth, [gamma] * (depth - 1))
 
-    sampler, n_leaves = GibbsSampler(*state, priors(1)), []
+    now = Assignments(*state)
+    sampler, n_leaves = GibbsSampler(now), []
     for seed, gamma in enumerate([1e6, 1e6, 1e-6, 1e-6, 1e6]):
-        sampler.set_priors(priors(gamma))
-        sampler.sweep(seed)
-        assert_tables_match(sampler.tree, sampler.assignments)
-        n_leaves.append(len(set(sampler.paths[:, -1])))
+        sampler.sweep(priors(gamma), seed)
+        assert_tables_match(now)
+        n_leaves.append(len(set(now.paths[:, -1])))
     assert n_leaves[1] > 150 > n_leaves[3]
-    assert len(sampler.tree.nodes()[-1]) <= len(state.paths) + 1, "free slots are not reused"
+    assert np.diff(now.tree.first_nodes())[-1] <= len(state.paths) + 1, "free slots are not reused"
 
 
 def test_counts_too_large_to_tally_are_listed():
     counts = canonical([[255, 256, 257, 70_000, 256, 1], [0, 0, 0, 1, 0, 0]])
     levels = np.ones(counts.sum(), np.uint8)
-    sampler = GibbsSampler(counts, [[0, 0], [0, 1]], levels, Priors.dirichlet([1, 1], [1, 1], [1]))
-    assert_tables_match(sampler.tree, sampler.assignments)
+    assert_tables_match(Assignments(counts, np.array([[0, 1], [0, 2]]), levels))
 
 
 @pytest.mark.parametrize("levels", [{"alpha": (0.5, 2.0, 1.0)}, {"gem": (0.3, 4.0)}])
@@ -111,28 +107,27 @@ def path_distribution(state, priors, index):
     """The path step's distribution, from Gamma functions of the dense tables."""
     keep = np.arange(len(state.paths)) != index
     mine = tokens(state.counts)[0] == index
-    widths = list(state.paths.max(axis=0) + 2)  # the last slot, -1, stays empty
-    others = recount(State(state.counts[keep], state.paths[keep], state.levels[~mine]), widths)
-    own = recount(State(state.counts[[index]], state.paths[[index]], state.levels[mine]))
-    fits, sizes = [], []
-    for level, (table, eta) in enumerate(zip(others, priors.eta, strict=True)):
-        words, mass = own[level][-1], table.sum(axis=1) + table.shape[1] * eta
-        fit = (gammaln(table + words + eta) - gammaln(table + eta)).sum(axis=1)
+    n_nodes = state.paths.max() + 2  # the last, -1, stays empty
+    others = recount(State(state.counts[keep], state.paths[keep], state.levels[~mine]), n_nodes)
+    its = recount(State(state.counts[[index]], state.paths[[index]], state.levels[mine]))
+    fits, sizes = [], np.bincount(state.paths[keep].ravel(), minlength=n_nodes)
+    for words, eta in zip(its[state.paths[index]], priors.eta, strict=True):
+        mass = others.sum(axis=1) + others.shape[1] * eta
+        fit = (gammaln(others + words + eta) - gammaln(others + eta)).sum(axis=1)
         fits.append(fit + gammaln(mass) - gammaln(mass + words.sum()))
-        sizes.append(np.bincount(state.paths[keep, level], minlength=len(table)))
     paths = reference.candidates(list(map(tuple, state.paths[keep].tolist())), priors.depth)
     weights = np.zeros(len(paths))
-    for level, (above, slots) in enumerate(itertools.pairwise(np.transpose(paths))):
+    for level, (above, nodes) in enumerate(itertools.pairwise(np.transpose(paths))):
         gamma = priors.gamma[level]
-        table = np.where(slots < 0, gamma, sizes[level + 1][slots])
-        weights += np.log(table / (sizes[level][above] + gamma)) + fits[level + 1][slots]
+        table = np.where(nodes < 0, gamma, sizes[nodes])
+        weights += np.log(table / (sizes[above] + gamma)) + fits[level + 1][nodes]
     return dict(zip(paths, softmax(weights), strict=True))
 
 
 def assert_path_step_matches(state, priors, documents, tolerance):
     for index in documents:
         expected = path_distribution(state, priors, index)
-        found = GibbsSampler(*state, priors).path_probabilities(index)
+        found = GibbsSampler(Assignments(*state)).path_probabilities(priors, index)
         assert found.keys() <= expected.keys()
         assert [found.get(path, 0) for path in expected] == pytest.approx(
             list(expected.values()), rel=tolerance, abs=1e-9
@@ -149,7 +144,7 @@ def test_the_path_step_on_a_wide_tree_skips_only_what_is_negligible(depth, branc
 def test_the_path_step_survives_products_far_past_the_range_of_floats():
     rng = np.random.default_rng(0)
     counts = canonical(rng.multinomial(3000, [0.6, 0.3, 0.1], size=40))
-    paths = np.column_stack([np.zeros(40, int), np.arange(40) % 8])
+    paths = np.column_stack([np.zeros(40, int), 1 + np.arange(40) % 8])
     state = State(counts, paths, (rng.random(counts.sum()) < 0.9).astype(np.uint8))
     for eta in (*PRIOR_RANGE, 0.1):
         assert_path_step_matches(state, Priors.dirichlet([1, 1], [eta, eta], [1]), [0, 1], 1e-3)

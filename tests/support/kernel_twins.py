@@ -6,8 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import betaln, gammaln
 
+from hlda._core.fitted import levels_of
+from hlda._core.paths import numbered
 from hlda._core.settings import Priors
-from hlda._core.slots import renumbered
 
 
 class State(NamedTuple):
@@ -36,7 +37,7 @@ def random_counts(n_documents, n_terms, longest, rng):
 
 def random_state(depth, branching, rng, n_documents=300, n_terms=400, longest=30):
     counts = random_counts(n_documents, n_terms, longest, rng)
-    paths = renumbered(rng.integers(branching, size=(n_documents, depth)))
+    paths = numbered(rng.integers(branching, size=(n_documents, depth)))
     return State(counts, paths, rng.integers(depth, size=counts.sum()).astype(np.uint8))
 
 
@@ -46,15 +47,12 @@ def tokens(counts):
     return entries.row.repeat(entries.data), entries.col.repeat(entries.data)
 
 
-def recount(state, widths=None):
-    """For each level, its (slots, terms) counts."""
+def recount(state, n_nodes=None):
+    """(nodes, terms) counts."""
     document, term = tokens(state.counts)
-    tables = []
-    for level, width in enumerate(widths or state.paths.max(axis=0) + 1):
-        table, here = np.zeros((width, state.counts.shape[1]), np.int64), state.levels == level
-        np.add.at(table, (state.paths[document[here], level], term[here]), 1)
-        tables.append(table)
-    return tables
+    table = np.zeros((n_nodes or state.paths.max() + 1, state.counts.shape[1]), np.int64)
+    np.add.at(table, (state.paths[document, state.levels], term), 1)
+    return table
 
 
 def level_totals(state):
@@ -63,23 +61,21 @@ def level_totals(state):
     return totals
 
 
-def assert_tables_match(tree, assignments):
+def assert_tables_match(assignments):
     """Everything that the tree holds follows from the paths and the levels."""
-    state, nodes = State(assignments.counts, assignments.paths, assignments.levels), tree.nodes()
-    tables = recount(state, [len(table) for table in nodes])
-    stored = tree.counts()
-    np.testing.assert_array_equal(stored.toarray().T, np.vstack(tables))
+    state, tree = State(assignments.counts, assignments.paths, assignments.levels), assignments.tree
+    table, stored = recount(state), tree.counts()
+    np.testing.assert_array_equal(stored.toarray().T, table)
     assert stored.data.all()
     np.testing.assert_array_equal(assignments.level_totals, level_totals(state))
-    frequencies = tree.count_frequencies()
-    for level, table in enumerate(tables):
-        parent, n_documents, n_words = nodes[level].T
-        slots = state.paths[:, level]
-        np.testing.assert_array_equal(n_documents, np.bincount(slots, minlength=len(table)))
-        np.testing.assert_array_equal(n_words, table.sum(axis=1))
-        np.testing.assert_array_equal(parent[slots], state.paths[:, level - 1] if level else -1)
-        expected = np.unique(table[table > 0], return_counts=True)
-        np.testing.assert_array_equal(frequencies[level], expected)
+    parent, n_documents, n_words = tree.nodes()
+    np.testing.assert_array_equal(n_documents, np.bincount(state.paths.ravel()))
+    np.testing.assert_array_equal(n_words, table.sum(axis=1))
+    np.testing.assert_array_equal(parent[state.paths[:, 1:]], state.paths[:, :-1])
+    assert parent[0] == -1
+    for level, frequencies in enumerate(tree.count_frequencies()):
+        cells = table[levels_of(parent) == level]
+        np.testing.assert_array_equal(frequencies, np.unique(cells[cells > 0], return_counts=True))
 
 
 def log_level_prior(words, priors):
@@ -109,14 +105,15 @@ def likelihood_bound(topics, repeats, priors, n_steps):
 
 def log_joint(state, priors):
     total = log_level_prior(level_totals(state), priors).sum()
-    for table, eta in zip(recount(state), priors.eta, strict=True):
-        mass = table.shape[1] * eta
+    counts = recount(state)
+    for nodes, eta in zip(state.paths.T, priors.eta, strict=True):
+        table, mass = counts[np.unique(nodes)], counts.shape[1] * eta
         total += (gammaln(table + eta) - gammaln(eta)).sum()
         total -= (gammaln(table.sum(axis=1) + mass) - gammaln(mass)).sum()
     for level, gamma in enumerate(priors.gamma):
-        guests, tables = (
+        customers, tables = (
             np.unique(column, return_counts=True)[1] for column in state.paths.T[level : level + 2]
         )
         total += (np.log(gamma) + gammaln(tables)).sum()
-        total -= (gammaln(guests + gamma) - gammaln(gamma)).sum()
+        total -= (gammaln(customers + gamma) - gammaln(gamma)).sum()
     return total

@@ -43,12 +43,12 @@ class Model:
 
     def log_paths(self, paths):
         """log p(c), one customer after another."""
-        seated, total = Counter(), 0.0
+        served, total = Counter(), 0.0
         for path in paths:
             for level, gamma in enumerate(self.gamma):
-                table, restaurant = seated[path[: level + 2]], seated[path[: level + 1]]
+                table, restaurant = served[path[: level + 2]], served[path[: level + 1]]
                 total += math.log((table or gamma) / (restaurant + gamma))
-            seated.update(path[: level + 1] for level in range(self.depth))
+            served.update(path[: level + 1] for level in range(self.depth))
         return total
 
     def log_words(self, documents, paths, levels):
@@ -67,8 +67,8 @@ class Model:
 
     def node_counts(self, documents, paths, levels):
         counts = {}
-        for document, path, own_levels in zip(documents, paths, levels, strict=True):
-            for term, level in zip(document, own_levels, strict=True):
+        for document, path, its_levels in zip(documents, paths, levels, strict=True):
+            for term, level in zip(document, its_levels, strict=True):
                 counts.setdefault((level, path[level]), [0] * self.n_terms)[term] += 1
         return counts
 
@@ -151,9 +151,9 @@ def draw_state(model, lengths, rng):
 def draw_words(model, paths, levels, rng):
     """Fresh words for a state, each node an urn. Returns the documents and their levels, sorted."""
     urns, documents, sorted_levels = {}, [], []
-    for path, own_levels in zip(paths, levels, strict=True):
+    for path, its_levels in zip(paths, levels, strict=True):
         words = []
-        for level in own_levels:
+        for level in its_levels:
             urn = urns.setdefault((level, path[level]), [model.eta[level]] * model.n_terms)
             term = rng.choices(range(model.n_terms), urn)[0]
             urn[term] += 1

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from hlda._core.paths import numbered
 from hlda._core.settings import Priors, Settings
-from hlda._core.slots import renumbered
-from hlda._training.annealing import widespread_first
-from hlda._training.gibbs import start_chain
-from hlda._training.state import levels_from_prior
+from hlda._training.chain import levels_from_prior
+from hlda._training.gibbs import annealed, widespread_first
+from hlda._training.state import State
 from hlda.metrics import tree_agreement
 from hlda.simulate import make_corpus
 
@@ -24,19 +24,19 @@ def started(eta, **settings):
     counts, truth, _ = make_corpus(100, 250, 100, eta=0.005, gamma=1.0, alpha=10.0, random_state=5)
     counts = sparse.csr_array(counts, dtype=np.int32)
     priors = Priors.dirichlet([10] * 3, [eta] * 3, [1, 1])
-    paths = renumbered(truth[:, [0, 0, 2]])  # every leaf under one branch
+    paths = numbered(truth[:, [0, 0, 2]])  # every leaf under one branch
     levels = levels_from_prior(counts, priors, np.random.default_rng(0))
     settings = Settings(**{"method": "gibbs", "eta": (eta,) * 3, **settings})
-    chain = start_chain(counts, settings, 0, paths.copy(), levels.copy(), priors)
-    return truth, {"paths": paths, "levels": levels}, chain.state().to_arrays()
+    state = annealed(counts, settings, State(0, priors, paths.copy(), levels.copy()))
+    return truth, {"paths": paths, "levels": levels}, state
 
 
 def test_annealing_finds_the_branches_under_a_small_eta():
     truth, _, state = started(0.005)
     # One branch scores 0. Short of 1, since the posterior lets a stray document go either way.
-    assert tree_agreement(state["paths"], truth, "ari").min() > 0.9
-    assert state["eta"].tolist() == [0.005] * 3
-    assert len(state["trace"]) == 0
+    assert tree_agreement(state.paths, truth, "ari").min() > 0.9
+    assert state.priors.eta.tolist() == [0.005] * 3
+    assert len(state.trace) == 0
 
 
 @pytest.mark.parametrize(
@@ -44,4 +44,4 @@ def test_annealing_finds_the_branches_under_a_small_eta():
 )
 def test_other_starts_reach_the_chain_as_they_are(eta, settings):
     _, start, state = started(eta, **settings)
-    np.testing.assert_equal({name: state[name] for name in start}, start)
+    np.testing.assert_equal({name: getattr(state, name) for name in start}, start)

@@ -14,12 +14,13 @@ from reference import Model, marginal, p_value, renumber
 from scipy import sparse, stats
 
 from hlda._core.settings import Priors, Settings
+from hlda._kernels.document import Assignments
 from hlda._kernels.regrowing import Regrower
 from hlda._sampler import GibbsSampler
 from hlda._training import joint
 from hlda._training.gibbs import GibbsChain
-from hlda._training.node_moves import move_nodes
-from hlda._training.reparenting import reparent
+from hlda._training.node_moves import move_nodes, reparent
+from hlda._training.state import State
 
 # Every run is seeded. A right sampler would fail one comparison in 100,000 seeds.
 THRESHOLD = 1e-5
@@ -49,31 +50,36 @@ def as_counts(model, documents):
     return sparse.csr_array(np.array(rows, dtype=np.int32))
 
 
-def as_arrays(model, paths, levels):
+def priors_of(model):
     if model.gem is None:
-        priors = Priors.dirichlet(model.alpha, model.eta, model.gamma)
-    else:
-        priors = Priors.gem(*model.gem, model.eta, model.gamma)
-    return np.array(paths, np.int32), np.fromiter(itertools.chain(*levels), np.uint8), priors
+        return Priors.dirichlet(model.alpha, model.eta, model.gamma)
+    return Priors.gem(*model.gem, model.eta, model.gamma)
+
+
+def as_arrays(paths, levels):
+    """The reference numbers each level's nodes from 0, and the package goes on counting."""
+    widths = np.max(paths, axis=0) + 1
+    nodes = np.array(paths + (widths.cumsum() - widths), np.int32)
+    return nodes, np.fromiter(itertools.chain(*levels), np.uint8)
 
 
 def compiled(model, documents, paths, levels):
-    return GibbsSampler(as_counts(model, documents), *as_arrays(model, paths, levels))
+    return GibbsSampler(Assignments(as_counts(model, documents), *as_arrays(paths, levels)))
 
 
-def state_of(sampler, documents):
-    flat = iter(np.asarray(sampler.levels).tolist())
+def state_of(assignments, documents):
+    flat = iter(assignments.levels.tolist())
     levels = tuple(tuple(itertools.islice(flat, len(document))) for document in documents)
-    return renumber(np.asarray(sampler.paths).tolist()), levels
+    return renumber(assignments.paths.tolist()), levels
 
 
 def compiled_chain(model, documents, rng, thin):
     start = reference.draw_state(model, map(len, documents), rng)
-    sampler = compiled(model, documents, *start)
+    sampler, priors = compiled(model, documents, *start), priors_of(model)
     while True:
         for _ in range(thin):
-            sampler.sweep(rng.getrandbits(63))
-        yield state_of(sampler, documents)
+            sampler.sweep(priors, rng.getrandbits(63))
+        yield state_of(sampler.assignments, documents)
 
 
 def twin_chain(model, documents, rng, thin, drop):
@@ -111,13 +117,13 @@ def test_a_plain_twin_passes_the_check_until_a_term_is_dropped_from_its_path_sco
 
 
 def reparented(model, documents, state, rng):
-    paths, levels = reparent(as_counts(model, documents), *as_arrays(model, *state), rng)
+    paths, levels = reparent(as_counts(model, documents), *as_arrays(*state), priors_of(model), rng)
     return state_of(SimpleNamespace(paths=paths, levels=levels), documents)
 
 
 def with_nodes_moved(model, documents, state, rng):
-    priors = as_arrays(model, *state)[2]
-    return state_of(move_nodes(compiled(model, documents, *state), priors, rng), documents)
+    before = compiled(model, documents, *state).assignments
+    return state_of(move_nodes(before, priors_of(model), rng), documents)
 
 
 @pytest.mark.parametrize("case", ["depth3", "depth3-gem", "depth3-empty", "depth4", "depth4-gem"])
@@ -125,17 +131,16 @@ def test_regrowing_keeps_the_enumerated_posterior(case):
     """Regrowing never changes which documents share a leaf, so the path step does that."""
     model, documents = CASES[case]
     start = reference.draw_state(model, map(len, documents), random.Random(0))
-    sampler, priors = compiled(model, documents, *start), as_arrays(model, *start)[2]
-    regrower, rng = Regrower(sampler.assignments, sampler.tree, priors), np.random.default_rng(0)
+    sampler, priors = compiled(model, documents, *start), priors_of(model)
+    regrower, rng = Regrower(sampler.assignments, priors), np.random.default_rng(0)
     before, after = [], []
     for seed in range(3020):
-        sampler.set_priors(priors)
         for step in range(3):
-            sampler.sweep(3 * seed + step)
-        before.append(state_of(sampler, documents))
+            sampler.sweep(priors, 3 * seed + step)
+        before.append(state_of(sampler.assignments, documents))
         for level in [*range(2, model.depth)] * 3:
             regrower.sweep(level, rng)
-        after.append(state_of(sampler, documents))
+        after.append(state_of(sampler.assignments, documents))
     for part in (0, 1):
         assert np.mean([a[part] != b[part] for a, b in zip(before, after, strict=True)]) > 0.2
     check_frequencies(after, 3000, case)
@@ -196,11 +201,11 @@ def test_path_probabilities_are_ratios_of_the_joint(corpus, seed, n_sweeps):
     rng = random.Random(seed)
     sampler = compiled(model, documents, *reference.draw_state(model, map(len, documents), rng))
     for _ in range(n_sweeps):
-        sampler.sweep(rng.getrandbits(63))
-    paths = tuple(map(tuple, np.asarray(sampler.paths).tolist()))
-    levels, index = state_of(sampler, documents)[1], rng.randrange(len(documents))
+        sampler.sweep(priors_of(model), rng.getrandbits(63))
+    paths = tuple(map(tuple, sampler.assignments.paths.tolist()))
+    levels, index = state_of(sampler.assignments, documents)[1], rng.randrange(len(documents))
     expected = reference.path_conditional(model, documents, paths, levels, index)
-    found = sampler.path_probabilities(index)
+    found = sampler.path_probabilities(priors_of(model), index)
     assert {path: found.get(path, 0.0) for path in expected | found} == pytest.approx(
         expected, abs=2e-4
     )
@@ -242,8 +247,8 @@ def geweke_z(model, sweep, n_draws):
 
 def compiled_sweep(model, documents, paths, levels, rng):
     sampler = compiled(model, documents, paths, levels)
-    sampler.sweep(rng.getrandbits(63))
-    return state_of(sampler, documents)
+    sampler.sweep(priors_of(model), rng.getrandbits(63))
+    return state_of(sampler.assignments, documents)
 
 
 @pytest.mark.parametrize("case", ["depth3", "depth4-gem"])
@@ -271,15 +276,16 @@ def draw_priors(level_prior, rng):
 def after_sweeps(model, documents, paths, levels, level_prior, rng):
     """Three sweeps of the chain that `method="gibbs"` runs with every prior left at "auto"."""
     counts, auto = as_counts(model, documents), Settings(level_prior=level_prior, method="gibbs")
-    chain = GibbsChain(counts, auto, rng.getrandbits(32), *as_arrays(model, paths, levels), [])
+    start = State(rng.getrandbits(32), priors_of(model), *as_arrays(paths, levels))
+    chain = GibbsChain(counts, auto, start)
     reported = [chain.sweep().log_joint for _ in range(3)][-1]
-    state = SimpleNamespace(**chain.state().to_arrays())
+    drawn = chain.state().priors
     if level_prior == "gem":
-        scale = state.stop[0] + state.go[0]
-        model = Model(model.n_terms, state.eta, state.gamma, gem=(state.stop[0] / scale, scale))
+        scale = drawn.stop[0] + drawn.go[0]
+        model = Model(model.n_terms, drawn.eta, drawn.gamma, gem=(drawn.stop[0] / scale, scale))
     else:
-        model = Model(model.n_terms, state.eta, state.gamma, alpha=state.alpha)
-    paths, levels = state_of(state, documents)
+        model = Model(model.n_terms, drawn.eta, drawn.gamma, alpha=drawn.alpha)
+    paths, levels = state_of(chain.state(), documents)
     assert reported == pytest.approx(model.log_joint(documents, paths, levels))
     return model, documents, paths, levels
 

@@ -9,31 +9,31 @@ TARGET static double NAME(sum)(const float *RESTRICT values, size_t n) {
     return ((lane[0] + lane[4]) + (lane[2] + lane[6])) + ((lane[1] + lane[5]) + (lane[3] + lane[7]));
 }
 
-/* Replaces the root's rate of each of a leaf's terms with the leaf's own count of it. */
-TARGET static void NAME(own_counts)(const float *RESTRICT counts, float *RESTRICT rates, int32_t n,
-                                    Leaf leaf) {
-    for (int32_t i = 0; i < n; i++) rates[i] = hlda_own_count(counts[i], rates[i], leaf);
+/* Replaces the root's rate of each of a leaf's terms with the leaf's excess count of it. */
+TARGET static void NAME(excess_counts)(const float *RESTRICT counts, float *RESTRICT rates,
+                                       int32_t n, Leaf leaf) {
+    for (int32_t i = 0; i < n; i++) rates[i] = hlda_excess_count(counts[i], rates[i], leaf);
 }
 
 /* Takes one document out of a leaf, which leaves `rest`. For each term, the leaf has `counts`, the
    document `taken`, which is under 1 where it may lack the term, and `scored` words are predicted.
-   Writes their gain before normalising, the leaf's own counts, and what those lose. */
+   Writes their gain before normalising, the leaf's excess counts, and what those lose. */
 TARGET static void NAME(leave_out)(const float *counts, const float *taken, const float *scored,
                                    const float *rates, int32_t n, Leaf leaf, Leaf rest,
                                    double *sums) {
-    float gain[256], own[256], lost[256];
+    float gain[256], excess[256], lost[256];
     sums[0] = sums[1] = sums[2] = 0;
     for (; n > 0; n -= 256, counts += 256, taken += 256, scored += 256, rates += 256) {
         size_t size = (size_t)(n < 256 ? n : 256) / 8 * 8;
         for (size_t i = 0; i < size; i++) {
             float over = hlda_positive(taken[i] - 1);
-            float left = hlda_own_count(counts[i] - 1 - over, rates[i], rest);
-            own[i] = hlda_own_count(counts[i], rates[i], leaf);
-            lost[i] = (taken[i] - over) * (own[i] - left);
+            float left = hlda_excess_count(counts[i] - 1 - over, rates[i], rest);
+            excess[i] = hlda_excess_count(counts[i], rates[i], leaf);
+            lost[i] = (taken[i] - over) * (excess[i] - left);
             gain[i] = scored[i] * hlda_logf(1 + left / (rest.mass * rates[i]));
         }
         sums[0] += NAME(sum)(gain, size);
-        sums[1] += NAME(sum)(own, size);
+        sums[1] += NAME(sum)(excess, size);
         sums[2] += NAME(sum)(lost, size);
     }
 }

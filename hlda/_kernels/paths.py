@@ -1,0 +1,3 @@
+from hlda._kernels.placing import Ranker
+
+__all__ = ["Ranker"]
