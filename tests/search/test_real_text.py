@@ -81,7 +81,7 @@ def test_empty_rows_copies_and_unused_columns_change_nothing(counts, clean):
 
 def test_a_footer_is_shown_and_discounted(labelled):
     texts = [text + FOOTER * (row % 3 == 0) for row, text in enumerate(labelled[0])]
-    with pytest.warns(CorpusNote, match="(?i)meant only for the named reader"):
+    with pytest.warns(CorpusNote, match="not counted"):
         assert agreement(fit(texts).paths_, labelled[1])[0] > TOP
 
 
