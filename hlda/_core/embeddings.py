@@ -16,11 +16,12 @@ class VectorModel:
     """Every gain is in nats, over a Gaussian round the mean of the whole corpus."""
 
     centre: np.ndarray  # (dimensions,)
+    weight: float  # the number of independent dimensions that an embedding counts as
 
     @classmethod
-    def of(cls, sums: np.ndarray, sizes: np.ndarray) -> VectorModel:
+    def of(cls, sums: np.ndarray, sizes: np.ndarray, weight: float = WEIGHT) -> VectorModel:
         """From sums of unit vectors, and how many each holds."""
-        return cls((sums.sum(axis=0, dtype=float) / max(sizes.sum(), 1)).astype(np.float32))
+        return cls((sums.sum(axis=0, dtype=float) / max(sizes.sum(), 1)).astype(np.float32), weight)
 
     def centred(self, sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         return (sums - sizes[:, None].astype(np.float32) * self.centre).astype(np.float32)
@@ -53,8 +54,8 @@ class VectorModel:
     def _variance(self) -> float:
         return max(1 - float(self.centre @ self.centre), 1e-6)
 
-    def _gain(self, product: np.ndarray, square: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        return WEIGHT / self._variance * (product - square / (2 * weight)) / weight
+    def _gain(self, product: np.ndarray, square: np.ndarray, size: np.ndarray) -> np.ndarray:
+        return self.weight / self._variance * (product - square / (2 * size)) / size
 
 
 def _squares(rows: np.ndarray) -> np.ndarray:
