@@ -9,6 +9,8 @@ from collections.abc import Iterator, Mapping
 # Soft hyphens, joiners, direction marks and variation selectors.
 INVISIBLE = "\xad\u034f\u200c\u200d\u200e\u200f\u2060\ufe0e\ufe0f\ufeff"
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
+# Normalising takes time quadratic in a run of marks, so it is done in parts: whole words if it can.
+_PARTS = re.compile(r".{0,999}\n|.{1,1000}", re.DOTALL)
 # French and Italian articles and pronouns, which lose their vowel before another.
 _ELIDED = re.compile(
     r"(?:[cdjlmnst]|qu|un|(?:jus|lors|puis|quoi)qu|(?:a|da|de|ne|su|que)ll|quest)'(?=..)", re.I
@@ -21,7 +23,10 @@ def fold(words: list[str], *, lowercase: bool = True, is_turkish: bool = False) 
     if not words:
         return []
     text = "\n".join(words)  # one long string is many times as fast as its words one by one
-    text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text)).replace("’", "'")
+    text = _INVISIBLE.sub("", text)
+    if not text.isascii():
+        text = "".join(unicodedata.normalize("NFKC", part) for part in _PARTS.findall(text))
+    text = text.replace("’", "'")
     if lowercase:
         text = (text.replace("I", "ı") if is_turkish else text).replace("İ", "i").lower()
     return [_bare(word, is_turkish) if "'" in word else word for word in text.split("\n")]

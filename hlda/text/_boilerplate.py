@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Any, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from hlda.text._stream import Stream
 
@@ -20,16 +24,68 @@ _SIGN_OFF_WORDS, _SIGN_OFF_SHARE, _MOST = 4, 0.05, 0.8
 _SAMPLE_DOCUMENTS = 2000
 
 
+@dataclass(frozen=True)
+class Boilerplate:
+    """Passages as hashes, which find them in a text but do not spell them."""
+
+    lengths: tuple[int, ...] = ()  # of each passage, in words
+    runs: tuple[int, ...] = ()  # the hash of each run of the long passages
+    endings: tuple[tuple[int, int], ...] = ()  # the length and hash of each short passage
+
+    @classmethod
+    def of(cls, passages: Sequence[Sequence[str]]) -> Self:
+        runs: set[int] = set()
+        endings = []
+        for words in map(_hashes_of_words, passages):
+            if len(words) >= _RUN:
+                runs.update(_hashes_of_rows(sliding_window_view(words, _RUN)).tolist())
+            else:
+                endings.append((len(words), _hashes_of_rows(words[None]).item()))
+        return cls(tuple(map(len, passages)), tuple(sorted(runs)), tuple(endings))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"lengths": self.lengths, "runs": self.runs, "endings": self.endings}
+
+    @classmethod
+    def from_json(cls, stored: Any) -> Self:
+        lengths, runs = tuple(stored["lengths"]), tuple(sorted(stored["runs"]))
+        endings = tuple((length, digest) for length, digest in stored["endings"])
+        numbers = [*lengths, *runs, *(number for ending in endings for number in ending)]
+        are_hashes = all(type(number) is int and 0 <= number < 2**64 for number in numbers)
+        if not (are_hashes and all(0 < length < _RUN for length, _ in endings)):
+            raise ValueError("the boilerplate is not lengths and hashes")
+        return cls(lengths, runs, endings)
+
+    def find(self, stream: Stream) -> np.ndarray:
+        """The positions of the tokens that are in a passage, some more than once."""
+        words, found = _hashes_of_words(stream.words)[stream.tokens], [np.empty(0, np.int64)]
+        if self.runs and len(words) >= _RUN:
+            runs = np.array(self.runs, np.uint64)
+            hashes = _hashes_of_rows(sliding_window_view(words, _RUN))
+            firsts = np.flatnonzero(runs.take(runs.searchsorted(hashes), mode="clip") == hashes)
+            found.append(np.add.outer(_within_documents(stream, firsts), np.arange(_RUN)).ravel())
+            words[found[-1]] = 0
+        for length, digest in self.endings:
+            ends = stream.starts[1:][np.diff(stream.starts) >= length]
+            positions = np.add.outer(ends, np.arange(-length, 0))
+            found.append(positions[_hashes_of_rows(words[positions]) == np.uint64(digest)].ravel())
+        return np.concatenate(found)
+
+
 def find_passages(words: Stream, written: Stream) -> list[list[str]]:
     """The boilerplate of distinct documents, given their folded words and those as written."""
     words, written = words.sample(_SAMPLE_DOCUMENTS), written.sample(_SAMPLE_DOCUMENTS)
     passages = _long_passages(words)
-    return passages + _sign_offs(without_passages(words, passages), written)
+    rest = words.with_word(None, Boilerplate.of(passages).find(words)) if passages else words
+    return passages + _sign_offs(rest, written)
 
 
 def _long_passages(stream: Stream) -> list[list[str]]:
     fewest = max(_MIN_DOCUMENTS, _MIN_SHARE * len(stream))
-    positions, hashes = _runs(stream, np.arange(len(stream.tokens) - _RUN + 1))
+    positions = _within_documents(stream, np.arange(len(stream.tokens) - _RUN + 1))
+    if not len(positions):
+        return []
+    hashes = _hashes_of_rows(sliding_window_view(stream.tokens.astype(np.uint64), _RUN))[positions]
     distinct, uses = np.unique(hashes, return_counts=True)
     distinct, uses = distinct[uses >= fewest], uses[uses >= fewest]
     is_common = np.isin(hashes, distinct, kind="sort")
@@ -81,44 +137,27 @@ def _sign_offs(words: Stream, written: Stream) -> list[list[str]]:
     return found
 
 
-def without_passages(stream: Stream, passages: Sequence[Sequence[str]]) -> Stream:
-    stream = _without_runs(stream, [passage for passage in passages if len(passage) >= _RUN])
-    for passage in passages:
-        if len(passage) < _RUN:
-            stream = _without_ending(stream, passage)
-    return stream
+def _within_documents(stream: Stream, firsts: np.ndarray) -> np.ndarray:
+    """Those positions from which a whole run fits in the document."""
+    return firsts[firsts + _RUN <= stream.starts[stream.documents_of(firsts) + 1]]
 
 
-def _without_ending(stream: Stream, ending: Sequence[str]) -> Stream:
-    number_of = {word: number for number, word in enumerate(ending)}
-    ends = stream.starts[1:][np.diff(stream.starts) >= len(ending)]
-    positions = np.add.outer(ends, np.arange(-len(ending), 0))
-    found = stream.look_up(number_of)[stream.tokens[positions]]
-    return stream.with_word(None, positions[(found == [*map(number_of.get, ending)]).all(axis=1)])
+def _hashes_of_words(words: Sequence[str | None]) -> np.ndarray:
+    spelled = (str(word).encode(errors="surrogatepass") for word in words)
+    return np.frombuffer(b"".join(blake2b(word, digest_size=8).digest() for word in spelled), "<u8")
 
 
-def _without_runs(stream: Stream, passages: Sequence[Sequence[str]]) -> Stream:
-    if not passages:
-        return stream
-    wanted = Stream.of(passages)
-    number_of = {word: number for number, word in enumerate(wanted.words) if word is not None}
-    coded = Stream(wanted.words, stream.look_up(number_of)[stream.tokens], stream.starts)
-    known = np.flatnonzero(coded.tokens >= 0)
-    firsts = known[: max(0, len(known) - _RUN + 1)]
-    positions, hashes = _runs(coded, firsts[known[_RUN - 1 :] - firsts == _RUN - 1])
-    wanted_hashes = _runs(wanted, np.arange(len(wanted.tokens) - _RUN + 1))[1]
-    found = positions[np.isin(hashes, wanted_hashes, kind="sort")]
-    return stream.with_word(None, np.add.outer(found, np.arange(_RUN)))
+def _hashes_of_rows(rows: np.ndarray) -> np.ndarray:
+    """Stored models hold these, so the formula is fixed.
 
-
-def _runs(stream: Stream, positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Those `positions` at which a whole run fits in the document, and a hash of each run."""
-    positions = positions[positions + _RUN <= stream.starts[stream.documents_of(positions) + 1]]
-    hashes = np.zeros(len(positions), np.uint64)
-    for offset in range(_RUN):
-        hashes += stream.tokens[positions + offset].astype(np.uint64)
+    The shift keeps the hashes of two overlapping runs from giving away the words that differ.
+    """
+    hashes = np.zeros(len(rows), np.uint64)
+    for column in rows.T:
+        hashes += column
         hashes *= np.uint64(0x9E3779B97F4A7C15)
-    return positions, hashes
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
 
 
 def _is_an_addition(stream: Stream, passage: tuple[int, ...], documents: set[int]) -> bool:

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from hlda._utils.spelling import fold
-from hlda.text._boilerplate import find_passages
+from hlda.text._boilerplate import Boilerplate, find_passages
+from hlda.text._korean import is_korean, stems_of
 from hlda.text._languages import (
     code_of,
     detect,
@@ -21,7 +22,6 @@ from hlda.text._languages import (
 from hlda.text._lemmas import forms_of, lemmas_of
 from hlda.text._lexicon import Lexicon, fitted_on_tokens
 from hlda.text._segmenting import UNSPACED, unspaced_languages
-from hlda.text._splitting import split
 from hlda.text._stream import Document, Stream, numbered
 
 # Forms that the corpus lacks are stored too, so that reading needs no dictionary. A Turkish or
@@ -71,20 +71,21 @@ def learn(
     if texts and not lexicon.splits_strings:
         raise fitted_on_tokens()
     unspaced = _union(lexicon.unspaced, _unspaced(texts, settings["language"]))
-    written = split(texts, unspaced) if texts else Stream.of(documents)
+    lexicon = replace(lexicon, unspaced=unspaced)
+    written = lexicon.split(texts) if texts else Stream.of(documents)
     spellings: Any = (
         written.words if texts else [str(word).replace("\n", " ") for word in written.words]
     )
     lower = written.renamed(fold(spellings))
     languages = _languages(lower, settings["language"], unspaced, lexicon.languages)
-    lexicon = replace(lexicon, languages=languages, unspaced=unspaced)
+    lexicon = replace(lexicon, languages=languages)
     is_refolded = not lexicon.lowercase or lexicon.is_turkish
     words = written.renamed(lexicon.fold(spellings)) if is_refolded else lower
     if last is None:
         lexicon = replace(lexicon, kept=_kept(settings["keep_words"], lexicon, bool(texts)))
         if texts:
-            passages = find_passages(words, written)
-            lexicon = replace(lexicon, boilerplate=tuple(map(" ".join, passages)))
+            passages = [*map(lexicon.masked, find_passages(words, written))]
+            lexicon = replace(lexicon, boilerplate=Boilerplate.of(passages))
     usual_spellings = _usual_spellings(written, words)
     words = lexicon.without_boilerplate(words)
     language_of = main_language_of_words(words, languages)
@@ -115,7 +116,8 @@ def _unspaced(texts: Sequence[str], language: Any) -> tuple[str, ...]:
 def _languages(
     words: Stream, language: Any, unspaced: Sequence[str], before: Sequence[str]
 ) -> tuple[str, ...]:
-    found = _union(before, named_languages(language) or detect(words), unspaced)
+    named = named_languages(language) or [*detect(words), "ko" if is_korean(words) else None]
+    found = _union(before, named, unspaced)
     # Latin letters in a corpus of another script, or in one without function words, are English.
     has_latin = any(word.isascii() for code in found for word in function_words(code))
     return found if has_latin else _union(found, ["en"])
@@ -127,9 +129,7 @@ def _kept(keep_words: Iterable[str], lexicon: Lexicon, is_text: bool) -> dict[st
     if not is_text:
         return {name: [name] for name in names}
     kept = {}
-    for name, words in zip(
-        names, lexicon.words(split(given, lexicon.unspaced)).rows(), strict=True
-    ):
+    for name, words in zip(names, lexicon.words(lexicon.split(given)).rows(), strict=True):
         if not words:
             raise ValueError(
                 f"keep_words holds {name!r}, in which there is no word: symbols, tags, addresses "
@@ -221,12 +221,15 @@ def _with_forms(
         some: list[Any] = [words.words[k] for k in numbers]
         forms += some
         lemmas += lemmas_of(some, [spellings[k] for k in numbers], code, corpus)
+    stem_of = stems_of(forms, corpus.union(known)) if "ko" in lexicon.languages else {}
+    lemmas = [*map(stem_of.get, forms, lemmas)]
     apart = {kept[0]: kept[0] for kept in lexicon.kept.values() if len(kept) == 1}
     if apart:  # a kept "Windows" is no form of "window"
         lemmas = [*map(apart.get, forms, lemmas)]
     distinct, groups = numbered(lemmas)
     usual = _most_used(groups, uses[np.concatenate(members)], forms).tolist()
     name_of = dict(zip(distinct, map(forms.__getitem__, usual), strict=True))
+    name_of |= {stem: stem for stem, name in name_of.items() if name in stem_of}
 
     def lemmas_in_main(some: list[str]) -> list[str]:
         return lemmas_of(some, some, main, corpus)
@@ -235,6 +238,8 @@ def _with_forms(
     fixed = {*known, *apart}
     name_of |= {word: word for word in fixed if word in name_of}
     stopped = set(lemmas_in_main(lexicon.fold(unwanted)))
+    stopped |= {stem for stem in stem_of.values() if stem in lexicon.stop_words}
+    stopped |= set(filter(lexicon.is_number, stem_of.values()))
     in_phrases = [word for kept in lexicon.kept.values() for word in kept if word not in corpus]
     forms += in_phrases
     lemmas += lemmas_in_main(in_phrases)

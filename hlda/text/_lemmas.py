@@ -6,6 +6,8 @@ from collections.abc import Container, Mapping, Sequence, Set
 from functools import lru_cache
 from sys import intern
 
+from hlda.text._korean import common_forms
+
 _DICTIONARY_OF = {"hr": "hbs", "sr": "hbs", "no": "nb"}
 
 
@@ -29,6 +31,8 @@ def lemmas_of(
 
 def forms_of(lemmas: Set[str], code: str) -> dict[str, str]:
     """Each form in the dictionary of one of these lemmas, and its lemma, in lower case."""
+    if code == "ko":
+        return common_forms(lemmas)
     spelled = {*lemmas, *map(str.capitalize, lemmas)}
     return {
         form.lower(): lemma.lower()

@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from hlda._utils.spelling import fold
-from hlda.text._boilerplate import without_passages
+from hlda.text._boilerplate import Boilerplate
 from hlda.text._languages import NAME_OF
 from hlda.text._settings import is_word_list
-from hlda.text._splitting import split
+from hlda.text._splitting import RULES, Rules, split
 from hlda.text._stream import Document, Stream
 
-_NUMBER = re.compile(r"[\d.,_]+")
+NUMBER = re.compile(r"[\d.,_]+")
+# An account or phone number has six digits, and a booking code mixes them with letters throughout.
+# A model's name, such as A320, H1N1 or ISO27001, does neither.
+_IDENTIFIER = re.compile(r"(?:\D*+\d){6}|(?:\d++|[^\d]++){5}")
 _KANJI = re.compile("[\u4e00-\u9fff]")
 _HIRAGANA_ENDING = re.compile("[\u3041-\u3096]{1,2}")
 
@@ -31,8 +34,13 @@ class Lexicon:
     stop_words: frozenset[str] = frozenset()
     forms: dict[str, str] = field(default_factory=dict)  # each other form, and its usual one
     kept: dict[str, list[str]] = field(default_factory=dict)  # each of keep_words, and its words
-    boilerplate: tuple[str, ...] = ()  # folded words, with a space between them
+    boilerplate: Boilerplate = field(default_factory=Boilerplate)
     common: frozenset[str] = frozenset()  # the terms that were above max_df
+
+    # A change to how text is read needs a new number, and a subclass that keeps the old way.
+    version: ClassVar[int] = 3
+    rules: ClassVar[Rules] = RULES
+    longest_word: ClassVar[float] = 64  # anything longer is a key, encoded data or a whole clause
 
     def to_json(self) -> dict[str, Any]:
         """Its words themselves, so that no later word list or dictionary alters it."""
@@ -40,9 +48,10 @@ class Lexicon:
         for form, name in sorted(self.forms.items()):
             forms.setdefault(name, []).append(form)
         lexicon = {
+            "version": self.version,
             "languages": list(self.languages),
             "unspaced": list(self.unspaced),
-            "boilerplate": list(self.boilerplate),
+            "boilerplate": self.boilerplate.to_json(),
             "forms": forms,
             "kept": self.kept,
             "common": sorted(self.common),
@@ -57,7 +66,7 @@ class Lexicon:
     def from_json(cls, stored: Any, settings: Mapping[str, Any]) -> Self:
         lexicon = stored["lexicon"]
         groups, kept = dict(lexicon["forms"]), dict(lexicon["kept"])
-        lists = [stored["stop_words"], lexicon["boilerplate"], lexicon["common"]]
+        lists = [stored["stop_words"], lexicon["common"]]
         if not all(map(is_word_list, [*lists, *groups.values(), *kept.values()])):
             raise ValueError("the stored words are not lists of words")
         if not all(kept.values()):
@@ -74,7 +83,7 @@ class Lexicon:
             stop_words=frozenset(stored["stop_words"]),
             forms={form: name for name, group in groups.items() for form in group},
             kept=kept,
-            boilerplate=tuple(lexicon["boilerplate"]),
+            boilerplate=Boilerplate.from_json(lexicon["boilerplate"]),
             common=frozenset(lexicon["common"]),
         )
 
@@ -94,12 +103,16 @@ class Lexicon:
         if texts and not self.splits_strings:
             raise fitted_on_tokens()
         if len(texts) == len(documents):
-            return self.terms(self.words(split(texts, self.unspaced)))
+            return self.terms(self.words(self.split(texts)))
         of_texts = iter(self.read(texts).rows())
         return Stream.of(
             next(of_texts) if isinstance(document, str) else self._of_tokens(document)
             for document in documents
         )
+
+    def split(self, texts: Sequence[str], *, with_spans: bool = False) -> Stream:
+        """The words as they were written."""
+        return split(texts, self.unspaced, with_spans=with_spans, rules=self.rules)
 
     def fold(self, words: Iterable[Any]) -> list[str]:
         return fold(list(words), lowercase=self.lowercase, is_turkish=self.is_turkish)
@@ -109,7 +122,17 @@ class Lexicon:
         return self.without_boilerplate(written.renamed(self.fold(written.words)))
 
     def without_boilerplate(self, words: Stream) -> Stream:
-        return without_passages(words, [passage.split(" ") for passage in self.boilerplate])
+        if not self.boilerplate.lengths:
+            return words
+        masked = replace(words, words=self.masked(words.words))
+        return words.with_word(None, self.boilerplate.find(masked))
+
+    def masked(self, words: Sequence[Any]) -> list[str]:
+        """With all numbers alike, so that none can be guessed from the hash of its passage."""
+        return [word if word.isalpha() or not self.is_number(word) else "0" for word in words]
+
+    def is_number(self, word: str) -> bool:
+        return bool(NUMBER.fullmatch(word) or _IDENTIFIER.match(word))
 
     def terms(self, words: Stream) -> Stream:
         """Each word in its usual form, with kept phrases joined and stop words left out."""
@@ -120,12 +143,12 @@ class Lexicon:
         return self._with_kept(terms, replace(words, words=usual)) if self.kept else terms
 
     def are_terms(self, words: Sequence[str | None]) -> list[bool]:
-        stop, shortest, is_number = self.stop_words, self.min_length, _NUMBER.fullmatch
+        stop, shortest, longest = self.stop_words, self.min_length, self.longest_word
         are_terms = [
             word is not None
-            and len(word) >= shortest
+            and shortest <= len(word) <= longest
             and word not in stop
-            and (word[0].isalpha() or not is_number(word))
+            and (word.isalpha() or not self.is_number(word))
             for word in words
         ]
         if "ja" in self.unspaced:

@@ -17,8 +17,10 @@ from typing import Any
 import numpy as np
 
 from hlda._utils.arguments import require
-from hlda.text._lexicon import Lexicon, fitted_on_tokens
+from hlda.text._boilerplate import Boilerplate
+from hlda.text._lexicon import NUMBER, Lexicon, fitted_on_tokens
 from hlda.text._settings import check_settings, is_word_list
+from hlda.text._splitting import TAG_NAMES, Rules
 from hlda.text._stream import Document, Stream
 from hlda.text._vocabulary import Vocabulary, all_counts, extended_vocabulary, within_limits
 
@@ -31,6 +33,17 @@ _KANA_OR_THAI = re.compile("[\u3041-\u30fa\u0e01-\u0eff]")
 _JAPANESE_OR_THAI_RUN = re.compile(f"[{_HAN}\u3041-\u30ff\u0e01-\u0eff]+")
 _URL = re.compile(r"(?:https?://|(?<![a-z0-9])www\.(?=[a-z0-9]))[!-~]+")
 _ASCII_WORD = re.compile(r"\b[A-Za-z]\w*", re.ASCII)
+_MARKUP_OF_RELEASE_TWO = re.compile(
+    rf"""<(?:
+        (style|script)\b[^<>]*+>(?:[^<]|<(?!/?\1))*+</\1>
+      | !--(?:[^<>]|<(?!!--)|(?<!--)>)*+(?<=--)>
+      | [!?](?:doctype|xml)[^<>]*+>
+      | /[a-z][\w:-]*+\s*+>
+      | (?:{TAG_NAMES}|[a-z]++:[\w-]++)\s*+>
+      | [a-z][\w:-]*+(?:\s*+/|\s[^<>=]*+=[^<>]*+)>
+    )""",
+    re.I | re.X,
+)
 
 
 def read_stored(stored: Any) -> tuple[dict[str, Any], Lexicon]:
@@ -42,8 +55,11 @@ def read_stored(stored: Any) -> tuple[dict[str, Any], Lexicon]:
         if not is_word_list(stored["stop_words"]):
             raise ValueError("the stop words are not a list of words")
         return settings, _release_one(settings, stored["language"], {*stored["stop_words"]})
-    stored = {**stored, "lexicon": {"common": [], **stored["lexicon"]}}
-    return settings, Lexicon.from_json(stored, settings)
+    lexicon = {"version": 2, "common": [], **stored["lexicon"]}
+    if isinstance(lexicon["boilerplate"], list):
+        lexicon["boilerplate"] = _hashed(lexicon["boilerplate"]).to_json()
+    kind = {kind.version: kind for kind in (ReleaseTwoLexicon, Lexicon)}[lexicon["version"]]
+    return settings, kind.from_json({**stored, "lexicon": lexicon}, settings)
 
 
 def upgrade_pickled(state: dict[str, Any]) -> dict[str, Any]:
@@ -54,7 +70,17 @@ def upgrade_pickled(state: dict[str, Any]) -> dict[str, Any]:
         state["_lexicon"] = _release_one(state, state.pop("language_"), state.pop("stop_words_"))
     elif "language" in fields:  # fitted by release 1, and pickled by release 2
         state["_lexicon"] = _release_one(state, fields["language"], fields["stop_words"])
+    elif isinstance(fields.get("boilerplate"), tuple):
+        hashed = {**fields, "boilerplate": _hashed(fields["boilerplate"])}
+        state["_lexicon"] = ReleaseTwoLexicon(**hashed)
     return state
+
+
+def _hashed(passages: Sequence[str]) -> Boilerplate:
+    """Release 2 stored each passage's words."""
+    if not is_word_list(passages):
+        raise ValueError("the stored words are not lists of words")
+    return Boilerplate.of([passage.split(" ") for passage in passages])
 
 
 def _release_one(settings: Mapping[str, Any], language: str, stop_words: Set[str]) -> Lexicon:
@@ -69,7 +95,19 @@ def _release_one(settings: Mapping[str, Any], language: str, stop_words: Set[str
     )
 
 
-class ReleaseOneLexicon(Lexicon):
+class ReleaseTwoLexicon(Lexicon):
+    version = 2
+    rules = Rules(_MARKUP_OF_RELEASE_TWO, skips_notices=False, parts_at_spaced_letters=False)
+    longest_word = math.inf
+
+    def masked(self, words: Sequence[Any]) -> list[str]:
+        return list(words)
+
+    def is_number(self, word: str) -> bool:
+        return bool(NUMBER.fullmatch(word))
+
+
+class ReleaseOneLexicon(ReleaseTwoLexicon):
     def to_json(self) -> dict[str, Any]:
         return {"language": self.language, "stop_words": sorted(self.stop_words)}
 

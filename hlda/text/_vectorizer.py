@@ -94,8 +94,16 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     @property
     def boilerplate_(self) -> list[str]:
-        """The repeated passages that are left out, without their case and punctuation."""
-        return list(self._lexicon.boilerplate)
+        """A description of each repeated passage that is left out. Its words are not kept."""
+        return [f"a passage of {n} words" for n in self._lexicon.boilerplate.lengths]
+
+    def boilerplate_in(self, text: str) -> str:
+        """The words of `text` that are left out as part of a repeated passage."""
+        check_is_fitted(self, "vocabulary_")
+        written = self._lexicon.split([text])
+        words = self._lexicon.words(written)
+        pairs = zip(written.rows()[0], words.tokens, strict=True)
+        return " ".join(word for word, token in pairs if words.words[token] is None)
 
     def _adopt(self, lexicon: Lexicon, terms: Iterable[str]) -> None:
         self._lexicon = lexicon

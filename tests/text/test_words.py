@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import unicodedata
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ FOOTER = (
     " This message is confidential and is meant solely for the named reader. If it reached you in"
     " error, tell the sender and delete every copy."
 )
+SIGNATURE = " Kind regards Orla Penhale liaison 14 Harcourt Terrace Leeds mobile 07700 900123"
 NOUNS = [
     "apple",
     "brick",
@@ -46,6 +48,11 @@ def notes(n):
         ("&lt;div&gt;caf&eacute;&lt;/div&gt; doesn&#39;t &amp;amp; open", "café open"),
         ("<style>p {color: red}</style><!-- hidden -->shown", "shown"),
         ("List<String> if low<high and wide>tall", "high list low string tall wide"),
+        ("aged <five years (n = 12) unlike those >six", "aged five six unlike years"),
+        ("for T<Tc the gap at x=0.2, and T>Tc", "gap tc"),
+        ("<td nowrap width=5>cell<my-tag wide id='a b'>text<a href=\\\"b c\\\">", "cell text"),
+        ("GB33BUKB20201555555555 tel07700900123 ORD123456 X7K2QP order", "order"),
+        ("5G A320 covid19 H1N1 ISO27001 " + "z" * 65, "5g a320 covid19 h1n1 iso27001"),
         ("refund some.one+tag@example.org @shop_help", "refund"),
         ("infor\xadmation data\u200dbase", "database information"),
         ("İstanbul istanbul", "istanbul"),
@@ -157,7 +164,122 @@ def test_a_repeated_footer_is_left_out_and_shown(footer):
     fitted = make_vectorizer().fit(messy)
     assert [*fitted.vocabulary_] == NOUNS
     assert (fitted.transform(messy) != make_vectorizer().fit_transform(clean)).nnz == 0
-    assert fitted.boilerplate_ == [footer.lower().replace(".", "").replace(",", "").strip()]
+    assert fitted.boilerplate_ == [f"a passage of {len(footer.split())} words"]
+    assert fitted.boilerplate_in(messy[0]) == footer.replace(".", "").replace(",", "").strip()
+    assert fitted.boilerplate_in(messy[1]) == ""
+
+
+@pytest.mark.parametrize("footer", [SIGNATURE, " Sent by Orla Penhale"])
+def test_a_model_neither_holds_nor_prints_a_passage(fit, tmp_path, recwarn, footer):
+    model = fit([text + footer * (row % 3 == 0) for row, text in enumerate(notes(90))])
+    model.save(tmp_path / "model")
+    said = " ".join(str(warning.message) for warning in recwarn)
+    assert "passage" in said
+    for held in (tmp_path / "model").read_bytes(), pickle.dumps(model), said.encode():
+        assert not any(word in held.lower() for word in (b"penhale", b"harcourt", b"900123"))
+
+
+def test_the_hashes_of_a_passage_confirm_no_number():
+    def fitted(footer):
+        return pickle.dumps(make_vectorizer().fit([text + footer for text in notes(30)]))
+
+    assert fitted(SIGNATURE) == fitted(SIGNATURE.replace("900123", "900124"))
+
+
+def test_a_vectorizer_of_release_two_reads_as_it_did_and_forgets_its_passages(fit, reloaded):
+    def as_release_two(stored):
+        lexicon = {name: stored["lexicon"][name] for name in ("languages", "unspaced", "kept")}
+        passages = [SIGNATURE.lower().strip(), "sent by orla penhale"]
+        return {**stored, "lexicon": {**lexicon, "forms": {}, "boilerplate": passages}}
+
+    terms = ["ab1234567", "harcourt", "harrow", "malaria", "orla"]
+    old = reloaded(fit([terms], make_vectorizer(language="en")), as_release_two)
+    texts = [
+        "AB1234567 <five (n = 1) malaria > © 2019 Harrow",
+        f"{SIGNATURE} malaria. Sent by Orla Penhale",
+        "Harcourt Terrace Leeds mobile 07700 900124 any day now",
+    ]
+    expected = [[1, 0, 1, 0, 0], [0, 0, 0, 1, 0], [0, 1, 0, 0, 0]]
+    for copy in old, reloaded(old), pickle.loads(pickle.dumps(old)):
+        assert copy.vectorizer_.transform(texts).toarray().tolist() == expected
+    assert b"penhale" not in pickle.dumps(old)
+    assert "cd7654321" in old.partial_fit(["CD7654321"]).vectorizer_.vocabulary_
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{} © 2019 Harrow Press.",
+        "{} &copy; 2019, The Author(s), under exclusive licence to Quendt Verlag GmbH.",
+        "{} Copyright 2015 by Askwith Ltd. All rights reserved.",
+        "{} Copyright © 2015 A. Falkner et al.",
+        "{} (C) 2011 Harrow B.V. Published by Harrow on behalf of the Penhale Society.",
+        "{} This is an open access article under the CC BY license (http://example.org/by/).",
+        "© 2019 Harrow Press. {}",
+        "{} (Reporting by Orla Penhale; editing by Tom Askwith)",
+        "{} By Orla Penhale, Harrow Times.",
+        "By Orla Penhale and Tom Askwith\n{}",
+        "Von Anna Quendt\n{}",
+        "(Reuters) - {}",
+    ],
+)
+def test_notices_and_bylines_hold_no_term(text):
+    article = "Malaria fell in the villages where nets were handed out, and rose after rain. " * 2
+    assert terms_of([text.format(article)] * 2) == terms_of([article])
+
+
+def test_a_sentence_that_only_starts_like_a_notice_stays():
+    texts = ["By Royal Mail.", "Copyright Act reform", "cafÃ© Paris", "Photoshop© Elements"]
+    assert {"royal", "act", "paris", "elements"} <= {*terms_of(texts)}
+
+
+@pytest.mark.parametrize("letter", ["\u037a", "\ufc5e", "\ufe70", "\ufdfa"])
+def test_a_letter_that_nfkc_parts_is_read_alike_in_fit_and_transform(letter):
+    texts = [f"card{letter}x card{letter}xs card{letter}xs", f"fee{letter}"]
+    vectorizer = make_vectorizer()
+    assert (vectorizer.fit_transform(texts) != vectorizer.transform(texts)).nnz == 0
+    assert [*vectorizer.vocabulary_] == ["card", "fee", "xs"]
+
+
+def test_a_long_run_of_marks_is_normalised_in_parts(monkeypatch):
+    lengths, normalize = [], unicodedata.normalize
+    monkeypatch.setattr(
+        unicodedata,
+        "normalize",
+        lambda form, text: lengths.append(len(text)) or normalize(form, text),
+    )
+    assert terms_of(["cafe\u0301 a" + "\u0301\u0316" * 50_000]) == ["café"]
+    assert max(lengths) <= 1000
+
+
+def test_korean_words_lose_their_particles_and_endings():
+    texts = [
+        "호텔은 조용했습니다 호텔을 호텔에서는 조용한",
+        "고양이가 좋아요 고양이는 좋고 고양이 좋았어요",
+        "회의 도로 평가 iPhone은 iphone 그것은 300을",
+    ]
+    fitted = make_vectorizer().fit(texts)
+    assert fitted.languages_[0] == "korean"
+    assert [*fitted.vocabulary_] == [
+        "iphone",
+        "고양이",
+        "도로",
+        "조용",
+        "좋다",
+        "평가",
+        "호텔",
+        "회의",
+    ]
+    assert (fitted.transform(["호텔도 평가를"]) != fitted.transform(["호텔 평가"])).nnz == 0
+
+
+def test_every_language_has_function_words():
+    with pytest.raises(ValueError, match="ISO codes") as error:
+        make_vectorizer(language="klingon")
+    names = str(error.value).partition("codes: ")[2].partition(";")[0].split(", ")
+    assert len(names) > 60
+    for name in names:
+        assert len(make_vectorizer(stop_words=name).fit(["zebra"]).stop_words_) > 20, name
 
 
 def test_a_common_question_or_turn_of_phrase_is_not_a_footer():
