@@ -1,6 +1,6 @@
-"""The time to count a corpus's terms, against another checkout of hlda, such as release 1.
+"""The time to count a corpus's terms, against another checkout of hlda.
 
-    python benchmarks/terms.py news.jsonl.gz --baseline ../hlda-0.1.0
+    python benchmarks/terms.py news.jsonl.gz --baseline ../other-checkout
 
 Each run is a new process, so that reading the lemma dictionary is counted. Times are CPU seconds.
 """
