@@ -100,7 +100,7 @@ def _verb_in(word: str) -> str | None:
 def _may_follow(noun: str, particles: str) -> bool:
     """Some particles have one form for after a consonant, and another for after a vowel."""
     if not _is_hangul(noun[-1]):
-        return True
+        return any(map(str.isalpha, noun))
     final = (ord(noun[-1]) - ord(_FIRST)) % _N_FINALS
     if particles[0] in "으로":
         return (final in (0, _RIEUL)) == (particles[0] == "로")

@@ -239,7 +239,6 @@ def _with_forms(
     name_of |= {word: word for word in fixed if word in name_of}
     stopped = set(lemmas_in_main(lexicon.fold(unwanted)))
     stopped |= {stem for stem in stem_of.values() if stem in lexicon.stop_words}
-    stopped |= set(filter(lexicon.is_number, stem_of.values()))
     in_phrases = [word for kept in lexicon.kept.values() for word in kept if word not in corpus]
     forms += in_phrases
     lemmas += lemmas_in_main(in_phrases)
