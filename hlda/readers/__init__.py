@@ -1,4 +1,4 @@
-"""Read documents from folders, text, tables, JSON, literature exports and files of counts.
+"""Read documents from tables, JSON, mail, chats, transcripts, folders and files of counts.
 
 Any file may be gzipped, and "-" stands for standard input. A malformed file raises a ValueError
 that names the file and the line.
@@ -11,14 +11,13 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from hlda.readers import _formats
-from hlda.readers._corpus import Corpus, in_batches, join
+from hlda.readers import _folder, _formats
+from hlda.readers._corpus import Corpus, in_batches, join, with_notes
 from hlda.readers._file import Options, StrPath, open_file
-from hlda.readers._folder import list_folder
 
 __all__ = ["FORMATS", "Corpus", "input_files", "read", "read_batches", "read_text"]
 
-FORMATS = tuple(_formats.OPTIONS)
+FORMATS = tuple(_formats.FORMATS)
 
 
 def read(
@@ -34,6 +33,7 @@ def read(
     transpose: bool = False,
     pattern: str | None = None,
     sheet: str | int | None = None,
+    join_columns: bool | None = None,
     preferred: Mapping[str, Any] | None = None,
 ) -> Corpus:
     """Read a corpus. Whatever is not given is worked out, and listed in `Corpus.notes`.
@@ -41,10 +41,11 @@ def read(
     Parameters
     ----------
     path : str or path
-        A file, a folder, or "-" for standard input.
+        A file, a folder, a zip archive of one, or "-" for standard input.
     format : str
-        One of `FORMATS`: "folder", "lines", "table" (CSV or TSV), "xlsx", "parquet", "jsonl"
-        (any JSON), the literature exports "ris", "pubmed", "wos", "refworks" and "endnote", or
+        One of `FORMATS`: "folder", "zip", "lines", "table" (CSV or TSV), "xlsx", "parquet",
+        "jsonl" (any JSON), "docx", "pdf", the messages "mail", "whatsapp", "slack" and
+        "subtitles", the literature exports "ris", "pubmed", "wos", "refworks" and "endnote", or
         the counts "ldac", "uci" and "mtx". "auto" goes by the extension and the first lines.
     encoding : str, optional
         The text's encoding. By default it is detected.
@@ -65,10 +66,15 @@ def read(
     pattern : str, optional
         Which files of a folder to read, such as "*.log".
     sheet : str or int, optional
-        A workbook's sheet, by name or by number from 1. By default the first with much text.
+        A workbook's sheet, by name or by number from 1. By default the first with much text is
+        read, and every other with the same header.
+    join_columns : bool, optional
+        By default a title is read with its body, and columns of one name, or of one question's
+        options, are joined. False keeps them all apart.
     preferred : dict, optional
         Values for these options, such as those that another file was read with. Each applies
-        only if it fits this file and the option is not given.
+        only if it fits this file and the option is not given. But a table or records that lack
+        the `text_column` are an error.
 
     Returns
     -------
@@ -85,9 +91,10 @@ def read(
         transpose=transpose,
         pattern=pattern,
         sheet=sheet,
+        join_columns=join_columns,
         preferred=preferred,
     )
-    return join(list(_formats.read_pieces(path, format, options, streams=False)))
+    return join(list(_read_pieces(path, format, options)))
 
 
 def read_batches(
@@ -110,7 +117,7 @@ def read_batches(
     """
     if not isinstance(batch_size, Integral) or batch_size < 1:
         raise ValueError(f"batch_size must be a whole number from 1; got {batch_size!r}.")
-    pieces = _formats.read_pieces(path, format, _options(**options), streams=True)
+    pieces = _read_pieces(path, format, _options(**options, streams=True))
     return in_batches(pieces, int(batch_size))
 
 
@@ -121,7 +128,7 @@ def read_text(
 
     Line ends become "\\n". A file of over `max_characters` is refused without being read on.
     """
-    with open_file(path, encoding) as file:
+    with open_file(path, Options(encoding)) as file:
         blocks, length = [], 0
         for block in file.blocks():
             if (length := length + len(block)) > max_characters:
@@ -135,19 +142,54 @@ def input_files(path: StrPath, format: str = "auto", **options: Any) -> list[Pat
     from hlda.readers._counts import vocabulary_beside  # loads NumPy and SciPy
 
     chosen = _options(**options)
-    if _formats.is_folder(path, format):
-        return [Path(path, name) for name in list_folder(Path(path), chosen)[0]]
+    if _is_folder(path, format):
+        return [Path(path, name) for name in _folder.list_folder(Path(path), chosen).names]
     vocabulary = chosen.vocabulary
     if vocabulary is None and path != "-" and (beside := vocabulary_beside(Path(path))):
         if format == "auto":
-            with open_file(path, chosen.encoding) as file:
+            with open_file(path, chosen) as file:
                 format = _formats.detect_format(file, chosen)
-        vocabulary = beside if "vocabulary" in _formats.OPTIONS[format] else None
+        vocabulary = beside if "vocabulary" in _formats.FORMATS[format].options else None
     return [Path(name) for name in (path, vocabulary) if name is not None and name != "-"]
 
 
 def _options(
-    transpose: bool = False, preferred: Mapping[str, Any] | None = None, **others: Any
+    transpose: bool = False,
+    join_columns: bool | None = None,
+    preferred: Mapping[str, Any] | None = None,
+    **others: Any,
 ) -> Options:
     preferred = {name: value for name, value in (preferred or {}).items() if value is not None}
-    return Options(transpose=transpose or None, preferred=preferred, **others)
+    joins = preferred.get("join_columns", True) if join_columns is None else join_columns
+    return Options(transpose=transpose or None, join_columns=joins, preferred=preferred, **others)
+
+
+def _is_folder(path: StrPath, format: str) -> bool:
+    if format != "auto" and format not in FORMATS:
+        raise ValueError(f"format must be 'auto' or one of {FORMATS}; got {format!r}.")
+    return format == "folder" or (format == "auto" and path != "-" and Path(path).is_dir())
+
+
+def _read_pieces(path: StrPath, format: str, options: Options) -> Iterator[Corpus]:
+    """A corpus in pieces of a size that suits its format. The last has all the notes."""
+    from hlda._utils.progress import progress_bar
+
+    if _is_folder(path, format):
+        yield from _folder.read_folder(Path(path), options)
+        return
+    with open_file(path, options) as file:
+        if format == "auto":
+            format = _formats.detect_format(file, options)
+        if format == "zip":
+            yield from _folder.read_archive(file, options)
+            return
+        _formats.check_options(file, format, options)
+        size = Path(path).stat().st_size if path != "-" and file.path.is_file() else None
+        with progress_bar("Reading", "B", size, unit_scale=True, leave=False) as bar:
+            is_empty = True
+            for piece in with_notes(_formats.read_file(file, format, options), lambda: file.notes):
+                bar.update(max(file.position - bar.n, 0))
+                is_empty = False
+                yield piece
+        if is_empty:
+            raise file.error("there are no documents.")

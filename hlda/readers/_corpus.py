@@ -63,6 +63,13 @@ def with_notes(pieces: Iterable[Corpus], notes: Callable[[], Iterable[str]]) -> 
         held = piece
 
 
+def with_column(corpus: Corpus, name: str, value: str) -> Corpus:
+    """Say where the rows came from, under a name that the corpus does not use."""
+    while name in corpus.columns:
+        name += "_"
+    return replace(corpus, columns={**corpus.columns, name: [value] * len(corpus)})
+
+
 def join(pieces: list[Corpus]) -> Corpus:
     """One corpus with every piece's documents and columns, and the last one's notes."""
     last = pieces[-1]

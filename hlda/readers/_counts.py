@@ -76,7 +76,7 @@ def read_ldac(file: InputFile, options: Options) -> Iterator[Corpus]:
         yield _corpus(file, sparse.csr_array(parts, (len(lines), n_terms)), terms)
 
 
-def read_uci(file: InputFile, options: Options, *, streams: bool) -> Iterator[Corpus]:
+def read_uci(file: InputFile, options: Options) -> Iterator[Corpus]:
     header = _UCI_HEADER.match(file.head)
     if header is None:
         raise file.error("expected the numbers of documents, terms and entries, a line each.", 1)
@@ -84,10 +84,10 @@ def read_uci(file: InputFile, options: Options, *, streams: bool) -> Iterator[Co
     shape = _checked_shape(file, n_documents, n_terms, n_entries)
     terms = _terms_for(file, options, shape, advice="")
     body = _Body(header.end(), n_entries, {"document": n_documents, "term": n_terms})
-    return _documents(file, _entries(file, body), shape, terms, streams)
+    return _documents(file, _entries(file, body), shape, terms, options.streams)
 
 
-def read_matrix_market(file: InputFile, options: Options, *, streams: bool) -> Iterator[Corpus]:
+def read_matrix_market(file: InputFile, options: Options) -> Iterator[Corpus]:
     """SciPy's reader cannot stream, takes "1,5" for 1, and trusts the sizes."""
     header = _MATRIX_MARKET_HEADER.match(file.head)
     if header is None:
@@ -116,7 +116,7 @@ def read_matrix_market(file: InputFile, options: Options, *, streams: bool) -> I
         blocks = (np.vstack([b, b[b[:, 0] != b[:, 1]][:, [1, 0, 2]]]) for b in blocks)
     if transpose:
         blocks = (block[:, [1, 0, 2]] for block in blocks)
-    return _documents(file, blocks, shape, terms, streams and not is_symmetric)
+    return _documents(file, blocks, shape, terms, options.streams and not is_symmetric)
 
 
 def _dense_entries(values: np.ndarray, n_rows: int, is_symmetric: bool) -> np.ndarray:
@@ -258,11 +258,11 @@ def _corpus(file: InputFile, counts: sparse.csr_array, terms: list[str] | None) 
 
 
 def _read_vocabulary(counts: InputFile, options: Options) -> list[str] | None:
-    path = options.vocabulary or vocabulary_beside(counts.path)
+    path = options.vocabulary or vocabulary_beside(Path(str(counts.path)))
     if path is None:
         counts.notes.append("no vocabulary file")
         return None
-    with open_file(path, options.encoding) as file:
+    with open_file(path, Options(options.encoding)) as file:
         text = "".join(file.blocks()).rstrip()
     if not text:
         raise file.error("there are no terms.")

@@ -55,7 +55,7 @@ def looks_like_table(file: InputFile, options: Options) -> bool:
 
 def _find_layout(file: InputFile, options: Options) -> _Layout:
     """Try each delimiter. `csv.Sniffer` is misled by titles, and by the commas of prose."""
-    usual = "\t,;|" if suffix_of(file.path) == ".tsv" else ",;\t|"
+    usual = "\t,;|" if suffix_of(file.path.name) == ".tsv" else ",;\t|"
     candidates = options.delimiter or (options.preferred.get("delimiter") or "") + usual
     layouts = []
     for delimiter in dict.fromkeys(candidates):

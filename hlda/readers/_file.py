@@ -8,6 +8,7 @@ import io
 import os
 import re
 import sys
+import zipfile
 import zlib
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,23 +20,26 @@ from pathlib import Path
 from typing import IO, Any
 
 StrPath = str | os.PathLike[str]
+AnyPath = Path | zipfile.Path
 
 BLOCK_BYTES = 2**20
 # Text packs to between a third and a thirtieth of its size.
 MAX_UNPACKED_RATIO = 200
 FREELY_UNPACKED_BYTES = 2**28
 
-_PARQUET = b"PAR1\x15"
+ZIP, PDF, PARQUET = b"PK\x03\x04", b"%PDF-", b"PAR1\x15"
 _NOT_TEXT = {
-    b"PK\x03\x04": "a zip archive or an Office document",
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Office document",
-    b"%PDF-": "a PDF",
-    _PARQUET: "a Parquet file",
+    ZIP: "a zip archive or an Office document",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office document, or an Outlook message",
+    b"!BDN": "an Outlook data file",
+    b"SQLite format 3": "a SQLite database",
+    PDF: "a PDF",
+    PARQUET: "a Parquet file",
     b"BZh91AY": "a bzip2 archive",
     b"\xfd7zXZ": "an xz archive",
     b"\x28\xb5\x2f\xfd": "a Zstandard archive",
 }
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _NAME_THE_ENCODING = "If it is text, name its encoding with --encoding (encoding in Python)."
 
 
@@ -52,7 +56,9 @@ class Options:
     transpose: bool | None = None
     pattern: str | None = None
     sheet: str | int | None = None
+    join_columns: bool = True
     preferred: Mapping[str, Any] = field(default_factory=dict)
+    streams: bool = False  # whether the caller takes batches
 
     def __post_init__(self) -> None:
         delimiter, line = self.delimiter, self.header_line
@@ -67,7 +73,7 @@ class Options:
     def given(self) -> set[str]:
         """The names of the options that were given, of those that only some formats take."""
         names = {name for name, value in vars(self).items() if value is not None}
-        return names - {"encoding", "preferred"}
+        return names - {"encoding", "join_columns", "preferred", "streams"}
 
     @property
     def text_names(self) -> list[str]:
@@ -77,67 +83,24 @@ class Options:
             list(names) if isinstance(names, Sequence) and not isinstance(names, str) else [names]
         )
 
+    @property
+    def asked_names(self) -> list[str]:
+        """The text and id columns that were given or preferred."""
+        id_name = self.id_column or self.preferred.get("id_column")
+        return self.text_names + ([id_name] if id_name else [])
+
 
 class FileError(ValueError):
     """A fault of a file, with the file's name in its message."""
 
 
-class InputFile:
-    """A file that is read once, from start to end, so that it may be a pipe."""
+class Source:
+    """A file or a folder, as errors and notes speak of it."""
 
-    def __init__(
-        self, path: Path, stream: IO[bytes], encoding: str | None, preferred_encoding: str | None
-    ) -> None:
-        self.path, self.place = path, str(path)
+    def __init__(self, place: str) -> None:
+        self.place = place
         self.notes: list[str] = []
         self.n_documents = 0
-        self._stream, self._packed = stream, _CountedStream(stream)
-        self._is_gzipped = self._packed.start == b"\x1f\x8b"
-        self._bytes = self._unpack()
-        self.first_bytes = next(self._bytes)
-        self._text = self._whole_lines(self._decode(encoding, preferred_encoding))
-
-    @property
-    def is_parquet(self) -> bool:
-        return self.first_bytes.startswith(_PARQUET)
-
-    @cached_property
-    def head(self) -> str:
-        """The first block of text, which can be looked at before reading."""
-        return next(self._text, "")
-
-    def blocks(self) -> Iterator[str]:
-        """The text, in blocks of whole lines."""
-        return chain([self.head], self._text)
-
-    def whole_text(self, most_characters: int, kind: str) -> str:
-        """All the text of a small file, of a `kind` such as "an outline"."""
-        blocks, length = [], 0
-        for block in self.blocks():
-            if (length := length + len(block)) > most_characters:
-                raise self.error(f"{kind} has at most {most_characters:,} characters.")
-            blocks.append(block)
-        return "".join(blocks)
-
-    def numbered_blocks(self) -> Iterator[tuple[int, str]]:
-        """Each block, with the number of its first line."""
-        line = 1
-        for block in self.blocks():
-            yield line, block
-            line += block.count("\n")
-
-    def seekable(self) -> tuple[IO[bytes], int]:
-        """The bytes of a format that is not read in order, and their packed size."""
-        if self._is_gzipped or not self._stream.seekable():
-            data = b"".join([self.first_bytes, *self._bytes])
-            return io.BytesIO(data), self._packed.n_read
-        size = self._stream.seek(0, os.SEEK_END)
-        self._stream.seek(0)
-        return self._stream, size
-
-    @property
-    def position(self) -> int:
-        return self._stream.tell() if self._stream.seekable() else self._packed.n_read
 
     def number(self, n_documents: int) -> list[str]:
         """The ids of the next documents, for when they have none of their own."""
@@ -167,6 +130,62 @@ class InputFile:
                 "unpack it, or save it as CSV, first."
             )
 
+
+class InputFile(Source):
+    """A file that is read once, from start to end, so that it may be a pipe."""
+
+    def __init__(self, path: AnyPath, stream: IO[bytes], options: Options) -> None:
+        super().__init__(str(path))
+        self.path = path
+        self.folder: dict[str, Any] | None = None  # what a reader keeps between a folder's files
+        self._stream, self._packed = stream, _CountedStream(stream)
+        self._is_gzipped = self._packed.start == b"\x1f\x8b"
+        self._bytes = self._unpack()
+        self.first_bytes = next(self._bytes)
+        text = self._decode(options.encoding, options.preferred.get("encoding"))
+        self._text = self._whole_lines(text)
+
+    @cached_property
+    def head(self) -> str:
+        """The first block of text, which can be looked at before reading."""
+        return next(self._text, "")
+
+    def blocks(self) -> Iterator[str]:
+        """The text, in blocks of whole lines."""
+        return chain([self.head], self._text)
+
+    def byte_blocks(self) -> Iterator[bytes]:
+        """The bytes, for a format that names its own encodings."""
+        return chain([self.first_bytes], self._bytes)
+
+    def numbered_blocks(self) -> Iterator[tuple[int, str]]:
+        """Each block, with the number of its first line."""
+        line = 1
+        for block in self.blocks():
+            yield line, block
+            line += block.count("\n")
+
+    @cached_property
+    def seekable(self) -> tuple[IO[bytes], int]:
+        """The bytes of a format that is not read in order, and their packed size."""
+        if self._is_gzipped or isinstance(self.path, zipfile.Path) or not self._stream.seekable():
+            return io.BytesIO(b"".join(self.byte_blocks())), self._packed.n_read
+        size = self._stream.seek(0, os.SEEK_END)
+        self._stream.seek(0)
+        return self._stream, size
+
+    def archive(self) -> zipfile.ZipFile:
+        """The file as a zip archive, which an Office document is."""
+        stream, size = self.seekable
+        with self.blaming("a zip archive", "Unpack it, or save it as CSV, XLSX or text."):
+            archive = zipfile.ZipFile(stream)
+        self.check_unpacked(sum(member.file_size for member in archive.infolist()), size)
+        return archive
+
+    @property
+    def position(self) -> int:
+        return self._stream.tell() if self._stream.seekable() else self._packed.n_read
+
     def _unpack(self) -> Iterator[bytes]:
         """Yield full blocks, and then a last one that is shorter."""
         stream: Any = self._packed
@@ -192,13 +211,13 @@ class InputFile:
                 raise self.error(f"this is {kind}. Unpack it, or save it as CSV, XLSX or text.")
         decoder, line = _decoder(encoding or "ascii", self.first_bytes), 1
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        for data in chain([self.first_bytes], self._bytes):
+        for data in self.byte_blocks():
             is_last = len(data) < BLOCK_BYTES
             # ASCII says nothing of the encoding, so the detector waits for the first other byte.
             if encoding is None and (not data.isascii() or _is_full_of_nuls(data)):
                 data += next(self._bytes, b"")
                 is_last = len(data) < 2 * BLOCK_BYTES
-                if (encoding := _detect_encoding(data, preferred)) is None:
+                if (encoding := detect_encoding(data, preferred)) is None:
                     raise self.error(f"this does not look like text. {_NAME_THE_ENCODING}")
                 decoder = _decoder(encoding, data)
                 if not encoding.startswith("utf-8"):
@@ -209,7 +228,11 @@ class InputFile:
                 if isinstance(error, UnicodeDecodeError):
                     before = error.object[: error.start].decode(error.encoding, "replace")
                     line += before.count("\n")
-                raise self.error(f"not valid {encoding}. {_NAME_THE_ENCODING}", line) from None
+                raise self.error(
+                    f"not valid {encoding}. Mend this line, or name the right encoding with "
+                    "--encoding (encoding in Python).",
+                    line,
+                ) from None
             if _is_full_of_nuls(text):
                 raise self.error(f"this is full of NUL characters. {_NAME_THE_ENCODING}")
             line += text.count("\n")
@@ -243,7 +266,12 @@ class _CountedStream:
         return data
 
 
-def _detect_encoding(data: bytes, preferred: str | None) -> str | None:
+def detect_encoding(data: bytes, preferred: str | None) -> str | None:
+    # One stray byte rules UTF-8 out for chardet, which then garbles every other character.
+    text = data.decode(errors="replace")
+    n_wide = len(text) - len(text.encode("ascii", "ignore"))
+    if n_wide >= 2 * text.count("\ufffd") and n_wide and not _is_full_of_nuls(data):
+        return "utf-8"
     import chardet
 
     found = chardet.detect(
@@ -254,7 +282,7 @@ def _detect_encoding(data: bytes, preferred: str | None) -> str | None:
         compat_names=False,
     )["encoding"]
     if preferred and not (found or "").startswith("utf"):
-        with suppress(UnicodeError):
+        with suppress(ValueError):
             _decoder(preferred, data).decode(data)
             return preferred
     return found
@@ -266,7 +294,7 @@ def _decoder(encoding: str, start: bytes) -> codecs.IncrementalDecoder:
     except LookupError:
         raise ValueError(f"Unknown encoding {encoding!r}. Try utf-8, gb18030 or cp1252.") from None
     name = codecs.lookup(encoding).name
-    if name in ("utf-16", "utf-32") and not start.startswith(_WIDE_MARKS):
+    if name in ("utf-16", "utf-32") and not start.startswith(WIDE_MARKS):
         name += "-le"  # as `bytes.decode` has it; the incremental decoder wants a mark
     return codecs.getincrementaldecoder(name)()
 
@@ -277,12 +305,11 @@ def _is_full_of_nuls(content: Any) -> bool:
 
 
 @contextmanager
-def open_file(
-    path: StrPath, encoding: str | None, preferred_encoding: str | None = None
-) -> Iterator[InputFile]:
-    """Open a file, or standard input for "-"."""
-    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as stream:
-        yield InputFile(Path(path), stream, encoding, preferred_encoding)
+def open_file(path: StrPath | zipfile.Path, options: Options) -> Iterator[InputFile]:
+    """Open a file, which may be in an archive, or standard input for "-"."""
+    found = path if isinstance(path, zipfile.Path) else Path(path)
+    with nullcontext(sys.stdin.buffer) if path == "-" else found.open("rb") as stream:
+        yield InputFile(found, stream, options)
 
 
 def lines_of(blocks: Iterator[str] | list[str]) -> Iterator[str]:
@@ -290,6 +317,6 @@ def lines_of(blocks: Iterator[str] | list[str]) -> Iterator[str]:
     return chain.from_iterable(map(io.StringIO, blocks))
 
 
-def suffix_of(path: Path) -> str:
+def suffix_of(name: str) -> str:
     """The lower-case extension, looking past ".gz"."""
-    return os.path.splitext(path.name.lower().removesuffix(".gz"))[1]
+    return os.path.splitext(name.lower().removesuffix(".gz"))[1]

@@ -23,6 +23,8 @@ from hlda.readers._file import InputFile, Options, suffix_of
 from hlda.readers._records import MAX_NESTING, TOO_DEEP, Record, as_text, read_records
 
 _CONTENT = re.compile(r"\S")
+# X, formerly Twitter, gives its archive's JSON as a script: "window.YTD.tweets.part0 = [".
+ASSIGNMENT = re.compile(r"\s*+window\.[\w.]++ ?= ?(?=\[\s*+[{\]])")
 _ARRAY_OF_OBJECTS = re.compile(r"\[\s*+\{")
 _WRAPPERS = frozenset({"data", "documents", "hits", "items", "records", "results", "rows", "value"})
 
@@ -35,24 +37,36 @@ class _Layout(NamedTuple):
 
 
 def read_json(file: InputFile, options: Options) -> Iterator[Corpus]:
-    scanner = _Scanner(file)
-    if not scanner.peek() or scanner.is_at_objects():
-        return read_records(file, _stream(scanner, None), options)
-    first = scanner.value()
-    is_alone = not scanner.peek()
-    is_line = not is_alone or suffix_of(file.path) in (".jsonl", ".ndjson")
-    layout = _find_layout(file, first, options.text_names, is_line=is_line, is_alone=is_alone)
-    if layout.path:
-        file.notes.append(f"records under {'.'.join(layout.path)!r}")
-        inner = [name.removeprefix(".".join(layout.path) + ".") for name in options.text_names]
+    records, path = _open(file, options)
+    if path:
+        prefix = ".".join(path) + "."
+        inner = [name.removeprefix(prefix) for name in options.text_names]
         if options.text_column:
             options = replace(options, text_column=inner)
         else:
             options = replace(options, preferred={**options.preferred, "text_column": inner})
         if options.id_column:
-            id_column = options.id_column.removeprefix(".".join(layout.path) + ".")
-            options = replace(options, id_column=id_column)
-    return read_records(file, _stream(scanner, layout), options)
+            options = replace(options, id_column=options.id_column.removeprefix(prefix))
+    return read_records(file, records, options)
+
+
+def json_records(file: InputFile, options: Options) -> Iterable[Record]:
+    return _open(file, options).records
+
+
+def _open(file: InputFile, options: Options) -> _Layout:
+    scanner = _Scanner(file)
+    if not scanner.peek() or scanner.is_at_objects():
+        return _Layout(_stream(scanner, None))
+    first = scanner.value()
+    is_alone = not scanner.peek()
+    is_line = not is_alone or suffix_of(file.path.name) in (".jsonl", ".ndjson")
+    # In a folder, a file is often one record.
+    is_line |= file.folder is not None and _is_document(first)
+    layout = _find_layout(file, first, options.text_names, is_line=is_line, is_alone=is_alone)
+    if layout.path:
+        file.notes.append(f"records under {'.'.join(layout.path)!r}")
+    return _Layout(_stream(scanner, layout), layout.path)
 
 
 def _stream(scanner: _Scanner, first: _Layout | None) -> Iterator[Record]:
@@ -79,7 +93,9 @@ class _Scanner:
 
     def __init__(self, file: InputFile) -> None:
         self._file, self._blocks = file, file.blocks()
-        self._text, self._at, self._first_line = "", 0, 1
+        self._text, self._at, self._first_line = next(self._blocks), 0, 1
+        if assignment := ASSIGNMENT.match(self._text):
+            self._at = assignment.end()
         # Numbers stay as they are written, so that a long or zero-padded id survives. The hook
         # returns to Python for each object, where Ctrl-C is noticed.
         self._decoder = json.JSONDecoder(
@@ -108,7 +124,7 @@ class _Scanner:
             separator = self.peek()
         if separator != "]":
             raise self._error("not valid JSON (Expecting ',' or ']').", self._at)
-        self._at += 1
+        self._at += 2 if self._text.startswith("];", self._at) else 1
 
     def lines(self) -> Iterator[Any]:
         """The value that starts here, and the objects on the lines straight after it."""
@@ -302,6 +318,11 @@ def _holds_prose(file: InputFile, value: Any, depth: int = 1) -> bool:
         raise file.error(TOO_DEEP)
     items = islice(value.values() if isinstance(value, dict) else value, SAMPLE_ROWS)
     return any(_holds_prose(file, item, depth + 1) for item in items)
+
+
+def _is_document(value: Any) -> bool:
+    fields = value.items() if isinstance(value, dict) else ()
+    return any(isinstance(text, str) and fold(name) in TEXT_NAMES for name, text in fields)
 
 
 def _is_prose(value: Any) -> bool:

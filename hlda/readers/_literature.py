@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hlda.readers._columns import WEB_OF_SCIENCE, Tags, tags_of_table
+from hlda.readers._columns import WEB_OF_SCIENCE, Fields, fields_of_table
 from hlda.readers._corpus import Corpus
 from hlda.readers._delimited import read_delimited
 from hlda.readers._file import InputFile, Options, lines_of, suffix_of
@@ -23,10 +23,11 @@ _REFWORKS_TAGS = (
 
 class _Dialect(NamedTuple):
     name: str
+    suffixes: tuple[str, ...]
     tag: str  # a pattern for the start of a line that opens a field
     first: str
     last: str | None
-    tags: Tags
+    fields: Fields
     lists: tuple[str, ...] = ()  # the fields in which each further line is another item
     # Bare tags also start lines of plain text, such as tweets with "RT", but only a few of them.
     least_tagged: float = 0
@@ -35,10 +36,11 @@ class _Dialect(NamedTuple):
 DIALECTS = {
     "ris": _Dialect(
         "RIS",
+        (".ris",),
         r"([A-Z][A-Z0-9])[ \t\xa0]{1,2}-(?:[ \t\xa0]|$)",
         "TY",
         "ER",
-        Tags(
+        Fields(
             ("TI", "T1", "AB", "N2", "KW"),
             ("ID", "AN", "DO"),
             ("PY", "Y1", "DA"),
@@ -48,13 +50,15 @@ DIALECTS = {
     ),
     "pubmed": _Dialect(
         "PubMed",
+        (".nbib",),
         r"(?=.{4}-|\w+\t)([A-Z][A-Z0-9]{1,3})[ \t\xa0]*-(?:[ \t\xa0]|$)",
         "PMID",
         None,
-        Tags(("TI", "BTI", "AB", "OAB", "OT", "MH"), ("PMID",), ("DP",), ("JT", "TA")),
+        Fields(("TI", "BTI", "AB", "OAB", "OT", "MH"), ("PMID",), ("DP",), ("JT", "TA")),
     ),
     "wos": _Dialect(
         "Web of Science",
+        (".ciw",),
         r"(?:null)?([A-Z][A-Z0-9])(?:[ \t\xa0]|$)",  # some exports have "nullPT J"
         "PT",
         "ER",
@@ -64,24 +68,23 @@ DIALECTS = {
     ),
     "refworks": _Dialect(
         "RefWorks",
+        (),
         rf" ?({_REFWORKS_TAGS})(?:[ \t\xa0]|$|(?<=[AKT]\d)(?=[\u4e00-\u9fff]))",
         "RT",
         None,
-        Tags(("T1", "AB", "K1"), ("ID", "AN", "DO"), ("YR", "FD"), ("JF", "JO", "T2")),
+        Fields(("T1", "AB", "K1"), ("ID", "AN", "DO"), ("YR", "FD"), ("JF", "JO", "T2")),
         least_tagged=0.25,
     ),
     "endnote": _Dialect(
         "EndNote",
+        (".enw",),
         r"%(\S)(?:[ \t\xa0]|$)",
         "0",
         None,
-        Tags(("T", "X", "K"), ("M", "R"), ("D", "8"), ("J", "B")),
+        Fields(("T", "X", "K"), ("M", "R"), ("D", "8"), ("J", "B")),
         ("K",),
     ),
 }
-
-
-SUFFIXES = {".ris": "ris", ".nbib": "pubmed", ".ciw": "wos", ".enw": "endnote"}
 
 
 def detect_dialect(file: InputFile) -> str | None:
@@ -96,9 +99,12 @@ def detect_dialect(file: InputFile) -> str | None:
             lines = _UNINDENTED.findall(head, found.start())
             matches = filter(None, map(re.compile(dialect.tag).match, lines))
             tags = [match[1] for match in matches if match[1] != dialect.first]
-            if set(tags) & set(dialect.tags.text) and len(tags) > dialect.least_tagged * len(lines):
+            if set(tags) & set(dialect.fields.text) and len(tags) > dialect.least_tagged * len(
+                lines
+            ):
                 return format
-    return SUFFIXES.get(suffix_of(file.path))
+    suffix = suffix_of(file.path.name)
+    return next((name for name, dialect in DIALECTS.items() if suffix in dialect.suffixes), None)
 
 
 def read_literature(file: InputFile, options: Options, format: str) -> Iterator[Corpus]:
@@ -106,28 +112,30 @@ def read_literature(file: InputFile, options: Options, format: str) -> Iterator[
     file.notes.append(f"{dialect.name} records")
     if format == "wos" and _is_tab_delimited(file.head):
         return read_delimited(file, options)
-    return read_records(file, _records(file, dialect), options, dialect.tags)
+    return read_records(file, _records(file, dialect), options, dialect.fields)
 
 
 def _is_tab_delimited(head: str) -> bool:
     names = head[:_PREAMBLE].lstrip().partition("\n")[0].split("\t")
-    return tags_of_table(names) == WEB_OF_SCIENCE
+    return fields_of_table(names) == WEB_OF_SCIENCE
 
 
 def _records(file: InputFile, dialect: _Dialect) -> Iterator[Record]:
     """Lines between records, such as counters and links, are not part of any."""
     opening = re.compile(dialect.tag)
     fields: dict[str, list[str]] | None = None
-    tag, n_records, strays = "", 0, []
+    tag, gap, n_records, strays = "", "", 0, []
     for number, line in enumerate(lines_of(file.blocks()), 1):
         found = opening.match(line)
+        if found and fields and _is_wrapped_text(found, tag, gap, dialect):
+            found = None
         if found and found[1] in (dialect.first, dialect.last):
             if fields:
                 yield _joined(fields)
             fields = {} if found[1] == dialect.first else None
-            n_records, start = n_records + 1, number
+            n_records, start, gap = n_records + 1, number, _gap(found)
         if fields is None:
-            if found and found[1] in dialect.tags.text:
+            if found and found[1] in dialect.fields.text:
                 strays.append(number)
             continue
         if found:
@@ -150,6 +158,17 @@ def _records(file: InputFile, dialect: _Dialect) -> Iterator[Record]:
             f"there are no {dialect.name} records, which start with the tag {dialect.first}. Name "
             "the right format with --format (format in Python)."
         )
+
+
+def _is_wrapped_text(found: re.Match[str], above: str, gap: str, dialect: _Dialect) -> bool:
+    """Whether a line that starts like a tag, as "ER - positive" does, goes on with a text."""
+    has_words = bool(found.string[found.end() :].strip())
+    is_odd = found[1] == dialect.last or (gap.startswith("  -") and _gap(found).startswith(" -"))
+    return has_words and is_odd and above in dialect.fields.text
+
+
+def _gap(found: re.Match[str]) -> str:
+    return found.string[found.end(1) : found.end()]
 
 
 def _joined(fields: dict[str, list[str]]) -> Record:

@@ -19,7 +19,7 @@ def _records(file: InputFile) -> Iterator[Record]:
     from hlda._utils.arguments import require  # loads NumPy
 
     arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
-    stream, size = file.seekable()
+    stream, size = file.seekable
     with file.blaming("Parquet", "Save it again, or as CSV."):
         table = parquet.ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False)
         groups = map(table.metadata.row_group, range(table.num_row_groups))

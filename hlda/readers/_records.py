@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from hlda.readers._columns import Cells, NestedName, Selection, Tags, fold
+from hlda.readers._columns import Cells, Fields, NestedName, Selection, fold
 from hlda.readers._corpus import Corpus, in_pieces
-from hlda.readers._file import InputFile, Options
+from hlda.readers._file import Options, Source
 
 Record = dict[str, Any]
 
@@ -24,16 +24,18 @@ _HALF_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def read_records(
-    file: InputFile, records: Iterable[Record], options: Options, tags: Tags | None = None
+    source: Source, records: Iterable[Record], options: Options, fields: Fields | None = None
 ) -> Iterator[Corpus]:
-    asked = {*options.text_names, options.id_column}
+    asked = set(options.asked_names)
     names: dict[str, None] = {}
     selection, n_lacking, is_cut = None, 0, False
     flat = (
-        record if _NESTING.isdisjoint(map(type, record.values())) else _flatten(file, record, "", 1)
+        record
+        if _NESTING.isdisjoint(map(type, record.values()))
+        else _flatten(source, record, "", 1)
         for record in records
     )
-    for rows in _pieces(flat, options):
+    for rows in _pieces(flat, [] if fields else options.text_names):
         new = [name for name in dict.fromkeys(chain.from_iterable(rows)) if name not in names]
         for name in sorted(new, key=lambda name: isinstance(name, NestedName)):
             if len(names) < MAX_FIELDS or name in asked:
@@ -44,20 +46,20 @@ def read_records(
             type(name)(as_text(name)): _as_cells([row.get(name, "") for row in rows])
             for name in names
         }
-        selection = selection or Selection(file, cells, options, tags)
+        selection = selection or Selection(source, cells, options, fields)
         n_lacking += sum(map(set(selection.text).isdisjoint, rows))
         yield selection.corpus(cells, len(rows))
     if selection is None:
-        raise file.error("there are no records.")
+        raise source.error("there are no records.")
     if n_lacking:
-        file.notes.append(f"{n_lacking:,} record(s) without a text field are empty documents")
+        source.notes.append(f"{n_lacking:,} record(s) without a text field are empty documents")
     if is_cut:
-        file.notes.append(f"only the first {MAX_FIELDS:,} fields are kept")
+        source.notes.append(f"only the first {MAX_FIELDS:,} fields are kept")
 
 
-def _pieces(rows: Iterator[Record], options: Options) -> Iterator[list[Record]]:
+def _pieces(rows: Iterator[Record], asked: list[str]) -> Iterator[list[Record]]:
     """The first piece runs on until it has the fields that were asked for, which may be rare."""
-    missing = set(map(fold, options.text_names if options.text_column else ()))
+    missing = set(map(fold, asked))
     pieces, first = in_pieces(rows), list[Record]()
     for piece in pieces:
         first += piece
@@ -67,10 +69,10 @@ def _pieces(rows: Iterator[Record], options: Options) -> Iterator[list[Record]]:
     return chain([first] if first else [], pieces)
 
 
-def _flatten(file: InputFile, value: Any, path: str, depth: int) -> Record:
+def _flatten(source: Source, value: Any, path: str, depth: int) -> Record:
     """Map dotted paths to strings or lists of strings. A path runs through lists of records."""
     if depth > MAX_NESTING:
-        raise file.error(TOO_DEEP)
+        raise source.error(TOO_DEEP)
     flat: Record = {}
     if isinstance(value, dict):
         is_wrapped = depth > 1 and len(value) == 1 and next(iter(value)).startswith("$")
@@ -78,7 +80,7 @@ def _flatten(file: InputFile, value: Any, path: str, depth: int) -> Record:
             # MongoDB wraps ids, dates and numbers, as {"$oid": "65a0"}.
             name = path if is_wrapped else NestedName(f"{path}.{key}") if depth > 1 else key
             if isinstance(inner, dict | list | tuple):
-                flat |= _flatten(file, inner, name, depth + 1)
+                flat |= _flatten(source, inner, name, depth + 1)
             else:
                 flat[name] = as_text(inner)
         return flat
@@ -86,7 +88,7 @@ def _flatten(file: InputFile, value: Any, path: str, depth: int) -> Record:
         return {path: [as_text(item) for item in value if item is not None]}
     for item in value:
         is_nested = isinstance(item, dict | list | tuple)
-        for name, cell in _flatten(file, item if is_nested else [item], path, depth + 1).items():
+        for name, cell in _flatten(source, item if is_nested else [item], path, depth + 1).items():
             flat.setdefault(name, []).extend([cell] if isinstance(cell, str) else cell)
     # The tokens of sentences stay tokens, but the texts of several records make one text.
     return {name: cells if name == path else "; ".join(cells) for name, cells in flat.items()}

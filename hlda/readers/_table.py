@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from hlda.readers import _columns
-from hlda.readers._columns import Cells, Selection, count_words, fold, tags_of_table
+from hlda.readers._columns import Cells, Selection, count_words, fields_of_table, fold
 from hlda.readers._corpus import Corpus, in_pieces
 from hlda.readers._file import InputFile, Options
 
@@ -18,6 +18,10 @@ TOP_ROWS = 100  # the header is judged by these
 _MOST_TITLE_ROWS = 30
 _NUMBER_OR_DATE = re.compile(r"\s*[-+]?\d[\d\s.,:/T+-]*+(?:Z|[AP]M(?: GMT\S*)?)?")
 _SURVEY_MARK = re.compile(r"""\{["']ImportId["']:|Open-Ended Response$""")
+_OPEN_QUESTION = re.compile(r"""^Open-Ended Response$|^\{.ImportId.: ?.QID\d+_TEXT["']""")
+_LONE_NAMES = {"answer", "answers", "comments", "feedback", "response", "responses"}
+_WHOLE_ANSWER = ("", "Response", "Open-Ended Response")  # SurveyMonkey's labels for no option
+_JIRA_STAMP = re.compile(r"^\d[^;\n]{5,20}\d:\d\d[^;\n]{0,12};[^;\n]{0,100};")  # "date;author;"
 _SURVEY_LABELS = (("ResponseId", "Response ID"), ("StartDate", "Start Date"))
 _ASK = "Give the header's line with --header-line (header_line in Python), or 0 if there is none."
 
@@ -40,6 +44,7 @@ def find_header(rows: list[Row], options: Options) -> Header:
         fold(name) for name in options.text_names if options.text_column or not name.isdigit()
     }
     width = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    wanted |= _LONE_NAMES if width == 1 else set()
     none = Header(0, [str(number) for number in range(1, width + 1)])
     if options.header_line == 0:
         return none
@@ -61,20 +66,30 @@ def read_rows(
     file: InputFile, header: Header, rows: Iterable[Row], options: Options, *, is_delimited: bool
 ) -> Iterator[Corpus]:
     """The documents below the header. A delimited file's rows must be as wide as it is."""
-    if len(header.cells) > MAX_COLUMNS:
+    width = len(header.cells)
+    if width > MAX_COLUMNS:
         raise file.error(f"a table may have {MAX_COLUMNS:,} columns at most.", header.line or None)
     if header.line > 1:
         file.notes.append(f"header on line {header.line}")
+    if width == 1:
+        rows = _with_blank_answers(rows, header.line, is_delimited)
+    extra, rows = _below_header(file, header, rows)
     selection = None
-    for piece in in_pieces(_answers(file, header, rows)):
-        cells = _by_column(header, piece)
+    for piece in in_pieces(rows):
         if selection is None:
             _question_header(file, header)
-            selection = Selection(file, cells, options)
             names = _columns.distinct_names(header.cells)
-            used = [k for k, name in enumerate(names, 1) if name in (*selection.text, selection.id)]
+            if options.join_columns:
+                names = _joined_names(header, extra, piece)
+        cells = _by_column(header, names, piece)
+        if selection is None:
+            marks = chain.from_iterable(zip(names, row.cells, strict=False) for row in extra)
+            marked = {name for name, mark in marks if _OPEN_QUESTION.search(mark)}
+            open_questions = [name for name in cells if name in marked]
+            selection = Selection(file, cells, options, open_questions=open_questions)
         if is_delimited:
-            _check_widths(file, piece, len(names), needed=max(used, default=0))
+            used = [names.index(name) for name in (*selection.text, selection.id) if name in names]
+            _check_widths(file, piece, width, needed=max(used, default=-1) + 1)
         yield selection.corpus(cells, len(piece))
     if selection is None:
         raise file.error(f"there are no rows below the header. {_ASK}", header.line)
@@ -82,6 +97,9 @@ def read_rows(
 
 def _first_below_titles(rows: list[Row], wanted: frozenset[str]) -> int:
     top = range(min(len(rows), _MOST_TITLE_ROWS))
+    wide = next((k for k in top if sum(map(bool, rows[k].cells)) > 1), 0)
+    if _has_labels(rows[wide].cells, rows[wide + 1 :]):
+        return wide
     data = rows[min(len(rows) // 2, _MOST_TITLE_ROWS) :]
     filled = Counter(k for row in data for k, cell in enumerate(row.cells) if cell.strip())
     used = {k for k, n_rows in filled.items() if 2 * n_rows > len(data)}
@@ -100,6 +118,8 @@ def _first_below_titles(rows: list[Row], wanted: frozenset[str]) -> int:
 def _is_title(rows: list[Row], k: int, used: set[int]) -> bool:
     """A title leaves columns empty, and so does a header in which some have no name."""
     line, cells = rows[k]
+    if cells[0].startswith(("sep=", "# ")) and len(cells) == 1:
+        return True
     n_unfilled = sum(not "".join(cells[column : column + 1]).strip() for column in used)
     if n_unfilled == 0 or k + 1 == len(rows):
         return False
@@ -124,11 +144,12 @@ def _is_header_below_title(rows: list[Row], k: int) -> bool:
 
 def _as_header(rows: list[Row], k: int, wanted: frozenset[str]) -> Header:
     line, cells = rows[k]
-    names_the_text = _has_name(cells, wanted) or tags_of_table(cells) is not None
+    names_the_text = _has_name(cells, wanted) or fields_of_table(cells) is not None
     is_certain = (
         names_the_text
-        or _has_name(cells, frozenset(_columns.ID_NAMES))
+        or any(_columns.is_usual_name(cell[:1000]) for cell in cells)
         or _heads_numbers(cells, rows[k + 1 :])
+        or _has_labels(cells, rows[k + 1 :])
     )
     return Header(line, cells, names_the_text, is_certain)
 
@@ -167,15 +188,43 @@ def _question_header(file: InputFile, header: Header) -> None:
     )
 
 
-def _answers(file: InputFile, header: Header, rows: Iterable[Row]) -> Iterator[Row]:
-    """Skip the header, which joining files repeats, and the rows that survey tools put below it."""
+def _with_blank_answers(rows: Iterable[Row], header_line: int, is_delimited: bool) -> Iterator[Row]:
+    """In a table of one column, a blank line above the last row is an answer left blank."""
+    expected = header_line + 1
+    for row in rows:
+        yield from (Row(line, [""]) for line in range(expected, row.line))
+        yield row
+        n_lines = 1 + (row.cells[0].count("\n") if is_delimited else 0)
+        expected = max(expected, row.line + n_lines)
+
+
+def _below_header(
+    file: InputFile, header: Header, rows: Iterable[Row]
+) -> tuple[list[Row], Iterator[Row]]:
+    """The further header rows that survey tools write, and the data. Joined files repeat both."""
     rows = (row for row in rows if row.line > header.line)
-    top = list(islice(rows, 3))
-    extra = top[: _count_survey_rows(header, top)] if header.line else []
+    if not header.line:
+        return [], rows
+    top = list(islice(rows, TOP_ROWS))
+    extra = top[: max(_count_survey_rows(header, top[:3]), _has_labels(header.cells, top))]
     if extra:
         file.notes.append(f"survey header to line {extra[-1].line}")
-    headers = [header.cells, *(row.cells for row in extra)] if header.line else []
-    return (row for row in chain(top, rows) if row.cells not in headers)
+    headers = [header.cells, *(row.cells for row in extra)]
+    return extra, (row for row in chain(top, rows) if row.cells not in headers)
+
+
+def _has_labels(names: list[str], top: list[Row]) -> bool:
+    """Whether the next row names a question's options, whose columns have no name of their own."""
+    if len(top) < 2 or top[0].cells[0].strip():
+        return False
+    labels = list(map(str.strip, top[0].cells))
+    nameless = [k for k, name in enumerate(names[: len(labels)]) if labels[k] and not name.strip()]
+    is_marked = not set(labels).isdisjoint(_WHOLE_ANSWER[1:])
+    return any(is_marked or _answers_in(top[1:], k) == {labels[k]} for k in nameless)
+
+
+def _answers_in(rows: list[Row], k: int) -> set[str]:
+    return {row.cells[k].strip() for row in rows if k < len(row.cells)} - {""}
 
 
 def _count_survey_rows(header: Header, top: list[Row]) -> int:
@@ -193,17 +242,41 @@ def _count_survey_rows(header: Header, top: list[Row]) -> int:
     return n_rows
 
 
-def _by_column(header: Header, rows: list[Row]) -> Cells:
+def _joined_names(header: Header, extra: list[Row], rows: list[Row]) -> list[str]:
+    """Columns that belong together get one name: those that repeat, and a question's options."""
+    distinct = _columns.distinct_names(header.cells)
+    names, question, n_options = [], "", 0
+    written = list(map(str.strip, header.cells))
+    labels = list(map(str.strip, extra[0].cells if extra else [])) + [""] * len(written)
+    for k, (name, label) in enumerate(zip(written, labels, strict=False)):
+        question, n_options = (name, 1) if name else (question, n_options + 1)
+        if not (name or (label and question)) or fold(name) in _columns.ID_NAMES:
+            names.append(distinct[k])
+        elif (name and written[k + 1 : k + 2] != [""]) or label in _WHOLE_ANSWER:
+            names.append(question)
+        else:
+            # An option's column holds its label or its number. A grid's row holds any answer.
+            answers = _answers_in(rows, k)
+            is_option = label in answers or answers <= {str(n_options)}
+            names.append(question if is_option else f"{question} - {label}")
+    return names
+
+
+def _by_column(header: Header, names: list[str], rows: list[Row]) -> Cells:
     columns = list(zip_longest(*(row.cells for row in rows), fillvalue=""))
-    columns += [("",) * len(rows)] * (len(header.cells) - len(columns))
-    written = header.cells + [""] * (len(columns) - len(header.cells))
-    return {
-        name: column
-        for name, cell, column in zip(
-            _columns.distinct_names(written), written, columns, strict=True
-        )
-        if cell.strip() or any(map(str.strip, column))
-    }
+    columns += [("",) * len(rows)] * (len(names) - len(columns))
+    parts = defaultdict(list)
+    for k, column in enumerate(columns):
+        if "".join(header.cells[k : k + 1]).strip() or any(map(str.strip, column)):
+            parts[names[k] if k < len(names) else str(k + 1)].append(column)
+    return {name: _joined(name, same) if same[1:] else same[0] for name, same in parts.items()}
+
+
+def _joined(name: str, columns: list[tuple[str, ...]]) -> list[str]:
+    rows = (filter(None, map(str.strip, row)) for row in zip(*columns, strict=True))
+    if fold(name) in _columns.TEXT_NAMES:
+        return ["\n\n".join(_JIRA_STAMP.sub("", cell) for cell in row) for row in rows]
+    return ["; ".join(dict.fromkeys(row)) for row in rows]
 
 
 def _check_widths(file: InputFile, rows: list[Row], width: int, needed: int) -> None:

@@ -9,7 +9,7 @@ def write(tmp_path):
 
     def write(name, content, encoding="utf-8"):
         path = tmp_path / name
-        path.parent.mkdir(exist_ok=True)
+        path.parent.mkdir(parents=True, exist_ok=True)
         if not isinstance(content, bytes | str):
             content = json.dumps(content)
         path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))

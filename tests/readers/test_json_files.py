@@ -83,3 +83,26 @@ def test_the_limit_on_nesting(write):
     assert read(nested(100)).documents == ["deep"]
     with pytest.raises(ValueError, match="limit is 100 levels"):
         read(nested(101))
+
+
+def test_the_script_of_an_archive_of_tweets(write):
+    tweets = [{"tweet": {"id": r["id"], "full_text": r["body"]}} for r in RECORDS]
+    corpus = read(write("tweets.js", f"window.YTD.tweets.part0 = {json.dumps(tweets, indent=2)};"))
+    assert (corpus.ids, corpus.documents) == (list("abc"), TEXTS)
+
+
+def test_a_title_is_joined_only_to_the_body_beside_it(write):
+    records = [{"fields": {"summary": "No luck", "description": text}} for text in TEXTS]
+    assert read(write("a.json", {"issues": records})).documents[0] == f"No luck\n\n{TEXTS[0]}"
+    records = [{"body": text, "milestone": {"title": "The next release"}} for text in TEXTS]
+    assert read(write("a.json", records)).documents == TEXTS
+
+
+def test_a_folder_of_records_is_its_records(write, tmp_path):
+    write("1.json", RECORDS[0] | {"replies": [{"body": "We will look into it"}]})
+    write("2.json", {"count": 1, "tickets": RECORDS[1:2]})
+    write("3.jsonl", lines(RECORDS[2:]))
+    write("README.txt", "Exported today")
+    corpus = read(tmp_path)
+    assert (corpus.ids, corpus.documents) == (list("abc"), TEXTS)
+    assert corpus.columns["file"] == ["1.json", "2.json", "3.jsonl"]

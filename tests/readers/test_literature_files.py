@@ -100,3 +100,11 @@ def test_tweets_are_not_refworks(write):
 def test_ris_with_mostly_untagged_lines(write):
     record = "TY  - JOUR\nTI  - Soil\nKW  - a\n" + "b\n" * 50 + "ER  - \n"
     assert read(write("a.txt", record * 2)).documents == ["Soil\n\na" + "; b" * 50] * 2
+
+
+@pytest.mark.parametrize("line", ["ER - positive", "ER  - positive", "CT - guided", "TY - rich"])
+def test_a_line_of_an_abstract_may_start_like_a_tag(write, line):
+    record = f"TY  - JOUR\nAB  - Cases were\n{line} and slow.\nPY  - 2020\nER  - \n"
+    corpus = read(write("a.ris", record * 2))
+    assert corpus.documents == [f"Cases were {line} and slow."] * 2
+    assert corpus.columns["year"] == ["2020"] * 2

@@ -147,7 +147,10 @@ def test_preferred_options_apply_only_where_they_fit(write):
     corpus = read(path, preferred=preferred)
     assert (corpus.ids, corpus.documents) == (["k"], ["Short"])
     assert read(path, text_column="text", preferred=preferred).documents == ["The long text"]
-    assert read(write("b.csv", "id,text\n1,one\n"), preferred=preferred).documents == ["one"]
+    assert read(write("b.csv", "id,title\n1,one\n"), preferred=preferred).documents == ["one"]
+    assert read(write("b.json", ["one", "two"]), preferred=preferred).documents == ["one", "two"]
+    with pytest.raises(ValueError, match="no columns are named 'title'"):
+        read(write("b.csv", "id,text\n1,one\n"), preferred=preferred)
     assert read(write("c.txt", "one\ntwo\n"), preferred=preferred).documents == ["one", "two"]
 
 

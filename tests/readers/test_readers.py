@@ -79,6 +79,12 @@ def test_other_encodings_are_found_and_named(write, text, encoding):
     assert any("decoded as" in note for note in corpus.notes) == (encoding != "utf-8")
 
 
+@pytest.mark.parametrize("text", [CHINESE[0], "The café was shut\n" + "and dark\n" * 98 + "Sorry"])
+def test_a_stray_byte_in_utf_8_is_named_with_its_line(write, text):
+    with pytest.raises(ValueError, match=f"line {len(text.splitlines()) + 1}: not valid utf-8"):
+        read(write("a.txt", text.encode() + b"\ndon\x92t\n"))
+
+
 def test_a_named_encoding_is_obeyed(write):
     path = write("a.txt", "first\nПривет, мир", "koi8-r")
     assert read(path, encoding="koi8-r").documents == ["first", "Привет, мир"]
@@ -243,6 +249,14 @@ def test_a_vocabulary_of_the_wrong_length(write):
         ("a.csv", b"PK\x03\x04", "save it as CSV"),
         ("a.txt", "\n \n", "no documents"),
         ("a.pdf", "%PDF-1.7\n", "a PDF"),
+        ("a.js", "const texts = load();\n", "JavaScript"),
+        ("a.txt", '"""Say who we are."""\n\nimport os\n', "a script"),
+        ("a.txt", "function f() {\n  return 1;\n}\n", "source code"),
+        ("run", "#!/bin/sh\necho one\n", "a script"),
+        ("a.txt", "BEGIN:VCALENDAR\nVERSION:2.0\n", "a calendar"),
+        ("a.pst", b"!BDN\0\0", "Outlook"),
+        ("a.eml", "Dear Ann,\n\nIt is late.", "not mail"),
+        ("a.srt", "Dear Ann,\n\nIt is late.", "no cues"),
         ("a.bib", "% Saved\n@article{a,\n  title = {Soil}\n}", "BibTeX.*--format lines"),
         ("a.xls", "<html><table>\n<tr><td>Title</td></tr></table></html>", "a web page"),
         ("a.txt", "1. Notes. 2020.\n\nSoil.\n\nDry springs.\n\nPMID: 10\n", "PubMed's abstracts"),
@@ -288,6 +302,10 @@ SEEDS = {
     "a.txt": LDAC,
     "a.json": json.dumps({"n": 3, "data": [{"id": {"$oid": 1}, "a": {"body": TEXTS[0]}}, None]}),
     "frame.json": json.dumps({"columns": ["text"], "index": [0, 1], "data": [["a"], ["b"]]}),
+    "a.mbox": "From a 9:00\nFrom: A <a@b>\nDate: 2 Jan 2024 09:00\n\nHi\nOn 2024, B wrote:\n> x\n",
+    "a.vtt": "WEBVTT\n\n1\n00:01.000 --> 00:02.000\n<v A>Hi\n\n00:02.0 --> 00:03.0\nB: - Yes\n",
+    "chat.txt": "1/2/24, 9:00 PM - A: Hi\nthere\n[13/2/24, 09:00:01] B: <Media omitted>\n",
+    "2024-01-02.json": json.dumps([{"type": "message", "ts": "9.1", "user": "U", "text": "Hi"}]),
     "a.ris": "TY  - JOUR\nTI  - Soil\nKW  - a\nb\nER  - \n\nTY  - JOUR\nAB  - Heat\nER  - \n",
 }
 PIECES = [*(bytes([byte]) for byte in b'\0\n\r\t ,;:"-.%e09{}[]\\\xff\x0c'), b"9" * 17, b"9" * 30]
