@@ -21,10 +21,8 @@ from hlda._edit import edited, pruning
 from hlda._edit.depth import parameters_for
 from hlda._fit import run
 from hlda._fit.loop import Progress
-from hlda._inference import Inference
-from hlda._input.corpus import Documents
-from hlda._input.documents import as_text, materialise
-from hlda._input.embeddings import matched, require_documents, vectors_for
+from hlda._input.documents import as_text, check_index, ids_of, materialise
+from hlda._input.embeddings import require_documents
 from hlda._input.encoders import warn_if_nameless
 from hlda._input.groups import as_groups
 from hlda._input.matrices import require_tokens
@@ -34,6 +32,7 @@ from hlda._model import inspection, naming, outlining, placing, sampling
 from hlda._model.confidence import confidence
 from hlda._model.inspection import WordOrigin
 from hlda._model.naming import TopicSummary, named_one_by_one
+from hlda._model.placing import Placement
 from hlda._model.prevalence import prevalence_table
 from hlda._model.record import Record
 from hlda._utils.arguments import check_integer
@@ -65,6 +64,10 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     new_branches : bool, default=True
         Whether topics may appear beside the named ones. Below a named topic that has no named
         children, they always may.
+    other : "auto" or float, default="auto"
+        The share of ordinary documents that may be set aside as Other, topic -1, in order to catch
+        those that no topic describes. "auto" keeps it under 5%, and 0 places every document that
+        has a known word or a vector. The limit is learned by `fit`.
     alpha : "auto", float or depth floats, default="auto"
         Dirichlet prior on a document's shares of words at each level (α). Like every prior, it
         is learned under "auto" and otherwise stays fixed.
@@ -123,7 +126,10 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     components_ : ndarray of shape (topics, terms)
         Counts plus `eta`.
     paths_ : ndarray of shape (documents, depth)
-        The topics of each document of the last `fit` or `partial_fit`, root first.
+        The topics of each document of the last `fit` or `partial_fit`, root first, as
+        `predict_path` gives them. Under method="gibbs" they are the chain's state.
+    labels_ : ndarray of shape (documents,)
+        The last column of `paths_`: each document's leaf, or -1.
     alpha_, eta_, gamma_ : ndarray
         The priors, one value a level (`gamma_`: depth - 1).
     n_iter_ : int
@@ -159,6 +165,7 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         branching: str | int | Sequence[int] = "auto",
         outline: Mapping[str, Any] | None = None,
         new_branches: bool = True,
+        other: str | float = "auto",
         alpha: _PerLevel = "auto",
         eta: _PerLevel = "auto",
         gamma: _PerLevel = "auto",
@@ -185,6 +192,7 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         self.branching = branching
         self.outline = outline
         self.new_branches = new_branches
+        self.other = other
         self.alpha = alpha
         self.eta = eta
         self.gamma = gamma
@@ -229,7 +237,7 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             The names of a matrix's columns; by default a DataFrame's own.
         embeddings : array of shape (documents, dimensions), optional
             One vector a document, as evidence beside its words. Only its direction counts. Every
-            method that places documents then takes them too, or goes by words alone.
+            method that places documents then needs them too, or ``embeddings=False``.
         labels : sequence of shape (documents,), optional
             Pins documents to named topics. Each entry is None, a name, or a tuple of names from
             the top. A name that `outline` lacks is added to it.
@@ -248,9 +256,20 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     ) -> Any:
         """The same as ``fit(X).transform(X)``, reading `X` only once."""
         documents = self._run(run.fit, X, vocabulary, embeddings, labels)
-        n_threads = count_threads(self.n_jobs)
-        placed = self._record.predictor.infer(documents.counts, n_threads, documents.vectors)
-        return self._as_output(placed.shares)
+        placed = Placement(self._record, documents, count_threads(self.n_jobs))
+        return self._as_output(placed.inference.shares)
+
+    def fit_predict(
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        vocabulary: Any = None,
+        embeddings: Any = None,
+        labels: Any = None,
+    ) -> np.ndarray:
+        """The same as ``fit(X).labels_``."""
+        return self.fit(X, vocabulary=vocabulary, embeddings=embeddings, labels=labels).labels_
 
     def partial_fit(
         self,
@@ -288,12 +307,17 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     @property
     def paths_(self) -> np.ndarray:
         """(documents, depth) topic ids, root first, for the last `fit` or `partial_fit`."""
-        if record_of(self).fitted.paths is None:
+        if record_of(self).answers.topic is None:
             raise AttributeError(
                 "This model has no paths_: it was streamed, fitted on Dask or saved with "
                 "training_state=False. Use predict_path(X)."
             )
         return np.asarray(self.tree_.paths)
+
+    @property
+    def labels_(self) -> np.ndarray:
+        """Each document's leaf in the last `fit` or `partial_fit`, or -1."""
+        return self.paths_[:, -1]
 
     def topic_word_proba(self) -> np.ndarray:
         """(topics, terms) probability of each term in each topic. Rows sum to 1."""
@@ -309,14 +333,15 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         X : count matrix, strings or token lists
             Terms that the model does not know are left out.
         embeddings : array of shape (documents, dimensions), optional
-            For a model that was fitted with them, and from the same encoder.
+            For a model that was fitted with them, and from the same encoder. False goes by words
+            alone.
 
         Returns
         -------
         ndarray of shape (documents, topics), or csr_array under `sparse_output`
             Rows sum to 1.
         """
-        return self._as_output(place(self, X, embeddings).shares)
+        return self._as_output(place(self, X, embeddings).inference.shares)
 
     def transform_level(self, X: Any, level: int, *, embeddings: Any = None) -> Any:
         """The probability that each document belongs to each topic of one level.
@@ -342,12 +367,12 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         return self._as_output(place(self, X, embeddings).path_proba)
 
     def predict(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
-        """The topic id of each document's most probable leaf, of shape (documents,)."""
+        """Each document's leaf, of shape (documents,): -1 if it is empty or suits no topic."""
         return place(self, X, embeddings).leaf
 
     def predict_path(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
-        """The path to each document's most probable leaf: (documents, depth), root first."""
-        return record_of(self).paths_to(self.predict(X, embeddings=embeddings))
+        """Each document's topics, (documents, depth): root first, and -1 where it has none."""
+        return place(self, X, embeddings).paths
 
     def novelty(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
         """The probability that each document would open a new branch at each level.
@@ -358,31 +383,31 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             Column 0 is for a new child of the root.
         """
         placed = place(self, X, embeddings)
-        if n_unknown := np.count_nonzero(~placed.has_evidence):
+        if n_unknown := np.count_nonzero(~placed.documents.has_evidence):
             warn(
-                f"{n_unknown:,} of {len(placed.leaf):,} documents have no term that the model "
+                f"{n_unknown:,} of {len(placed.documents):,} documents have no term that the model "
                 "knows. They get the prior's low novelty, however new their subject is."
             )
-        return placed.novelty
+        return placed.inference.novelty
 
     def score_samples(self, X: Any) -> np.ndarray:
         """The log probability of each document's sequence of words, of shape (documents,).
 
         Topics are held at their posterior means, and paths are summed over. Level shares are
         integrated out: exactly for short documents, by a variational lower bound for long ones.
-        Embeddings play no part.
+        An unknown word is as probable as one that the fit saw once. Embeddings play no part.
         """
-        return _place_by_words(self, X).log_likelihood
+        return inspection.log_likelihood(place(self, X, False))
 
     def score(self, X: Any, y: Any = None) -> float:
         """The held-out log-likelihood: the sum of `score_samples`. Higher is better."""
         return float(self.score_samples(X).sum())
 
     def perplexity(self, X: Any) -> float:
-        """``exp(-score(X) / tokens)``, over the tokens that the model knows. Lower is better."""
-        placed = _place_by_words(self, X)
-        require_tokens(placed.counts, "for a perplexity")
-        return float(np.exp(-placed.log_likelihood.sum() / placed.counts.data.sum(dtype=np.int64)))
+        """``exp(-log-likelihood / tokens)``, of the known tokens alone. Lower is better."""
+        placed = place(self, X, False)
+        require_tokens(placed.documents.counts, "for a perplexity")
+        return float(np.exp(-placed.inference.log_likelihood.sum() / placed.n_words.sum()))
 
     def sample(
         self, n_samples: int = 1, *, length: int | None = None, random_state: Any = None
@@ -419,23 +444,23 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             One for each known term, by level and then by frequency. `probability` is that of
             `level`, the term's most probable one. `pandas.DataFrame` takes the list as it is.
         """
-        counts = counts_of(self, batch := inspection.as_batch(document))
-        if not counts.nnz and isinstance(document, list) and len(document) == 1:
-            counts = counts_of(self, batch := document)  # not one token, but a text in a list
-        embeddings = None if embeddings is None else np.atleast_2d(embeddings)
-        vectors = vectors_of(self, batch, counts, embeddings)
-        return inspection.explain(record_of(self), counts, vectors)
+        if embeddings is not None and embeddings is not False:
+            embeddings = np.atleast_2d(embeddings)
+        placed = place(self, inspection.as_batch(document), embeddings)
+        if isinstance(document, list) and len(document) == 1 and not placed.n_words.any():
+            placed = place(self, document, embeddings)  # not one token, but a text in a list
+        return inspection.explain(placed)
 
     def typical_documents(
         self, topic: int, X: Any, n: int = 5, *, embeddings: Any = None
     ) -> np.ndarray:
         """The row positions in `X` of the documents most typical of a topic, best first.
 
-        Among non-empty documents whose most probable path passes through the topic, these are
+        Among the documents whose path passes through the topic, these are
         the `n`, or fewer, with the largest expected share of words in it.
         """
-        topic, n = record_of(self).check_topic(topic), check_integer(n, "n", 0)
-        return inspection.typical_rows(record_of(self), place(self, X, embeddings), topic, n)
+        topic, n = record_of(self).check_topic(topic, -1), check_integer(n, "n", 0)
+        return inspection.typical_rows(place(self, X, embeddings), topic, n)
 
     def document_table(self, X: Any = None, *, embeddings: Any = None) -> Any:
         """A DataFrame with one row a document, indexed as the input was.
@@ -443,14 +468,14 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         Parameters
         ----------
         X : count matrix, strings, token lists or hlda.readers.Corpus, optional
-            By default the documents of the last fit, on the paths that training gave them.
+            By default the documents of the last fit.
             A Corpus gives the table its ids, which are those of the command line and the page.
 
         Returns
         -------
         DataFrame
-            Columns ``leaf``, its ``label``, and the topic at ``level_1``, ``level_2`` and so on.
-            With `X`, also the ``probability`` of the leaf.
+            Columns ``leaf``, its ``label``, the topic at ``level_1``, ``level_2`` and so on, and
+            the ``status``: placed, coded, other or empty. With `X`, also the ``probability``.
         """
         require_documents(X, embeddings)
         X, ids = inspection.without_ids(X)
@@ -464,8 +489,7 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         to the leaf of the whole. A document about two subjects gets about 0.5. Both halves keep
         the embedding of the whole.
         """
-        X = materialise(X)
-        return confidence(partial(place, self), X, place(self, X, embeddings))
+        return confidence(place(self, X, embeddings))[:, -1]
 
     def prevalence(
         self,
@@ -495,9 +519,10 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         -------
         DataFrame
             One row a ``group`` and ``topic``, with its ``label``, ``documents`` and ``share``,
-            and the share's 95% interval from ``low`` to ``high``. Documents with no known word
-            are counted under topic -1.
+            and the share's 95% interval from ``low`` to ``high``. Other is topic -1, and empty
+            documents are in no share.
         """
+        check_index(ids_of(X), by=by)
         groups = as_groups(by, period, day_first)
         return prevalence_table(record_of(self), place(self, X, embeddings), groups, level)
 
@@ -548,7 +573,7 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         labels : mapping of topic id to str
             Other topics keep their labels. None brings back the automatic one.
         """
-        return adopt(self, naming.with_labels(record_of(self), labels))
+        return adopt(self, replace(naming.with_labels(record_of(self), labels), is_edited=True))
 
     def prune(self, min_documents: int | None = None, max_leaves: int | None = None) -> Self:
         """A new model with small topics merged away. Every document stays assigned.
@@ -565,38 +590,38 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         """
         return copy_with(self, pruning.pruned(record_of(self), min_documents, max_leaves))
 
-    def edit(
-        self, edits: Sequence[Mapping[str, Any]], X: Any = None, *, embeddings: Any = None
-    ) -> Self:
+    def edit(self, edits: Any, X: Any = None, *, embeddings: Any = None) -> Self:
         """A new model with the edits applied, all or none. Its `new_ids_` maps old ids to new.
 
-        Documents and labels that no edit names stay as they are. The tree gains a level if it must.
+        An edit moves the documents that it names and no other, here and in `predict`, and changes
+        no other topic's name.
 
         Parameters
         ----------
-        edits : list of mappings
+        edits : list of mappings, or ``{"model": tree_.fingerprint, "edits": [...]}``
             Each is like one of these. A topic is its custom label, or its id in this model; a
-            merged topic answers to any of its ids. "as" may be left out. ::
+            merged topic answers to any of its ids. A merge or group may leave "as" out. ::
 
                 {"op": "rename", "topic": 3, "to": "Fees"}
+                {"op": "describe", "topic": 3, "as": "A charge that was not expected."}
                 {"op": "merge", "topics": [7, 9], "as": "Refunds"}
                 {"op": "move", "topic": 12, "under": 2}
                 {"op": "group", "topics": [14, 15], "as": "Cards"}
+                {"op": "fold", "topic": 2}
                 {"op": "split", "topic": 6, "into": 3}
                 {"op": "drop", "topic": 8}
+                {"op": "assign", "texts": ["my card never came"], "topic": 7}
+
         X : count matrix, strings or token lists, optional
-            The documents of the fit, in their order. A split needs them. With them, a drop places
-            each document anew; without, each dropped leaf joins the most similar one.
+            The documents of the fit, in their order. A split needs them.
         embeddings : array of shape (documents, dimensions), optional
             Those of `X`.
         """
-        old, count, n_threads = (
-            record_of(self),
-            partial(counts_of, self),
-            count_threads(self.n_jobs),
-        )
+        require_documents(X, embeddings)
+        read = None if X is None else lambda: place(self, X, embeddings).documents
+        old = record_of(self)
         with showing_progress(self.verbose):
-            new = edited(old, edits, X, count, n_threads, embeddings, self.encoder)
+            new = edited(old, edits, read, count_threads(self.n_jobs))
         changes = parameters_for(self.get_params(deep=False), old.fitted.priors, new.fitted.priors)
         return copy_with(self, new).set_params(**changes)
 
@@ -756,29 +781,14 @@ def copy_with(model: Model, record: Record) -> Model:
     return adopt(copy.copy(model), record)
 
 
-def counts_of(model: HierarchicalLDA, X: Any) -> sparse.csr_array:
-    """Canonical counts in the columns of the fitted model."""
-    record = record_of(model)
-    _check_names(model, X := materialise(X))
-    return Documents.in_columns(X, record.columns, record.n_terms).counts
-
-
-def vectors_of(
-    model: HierarchicalLDA, X: Any, counts: sparse.csr_array, embeddings: Any
-) -> np.ndarray | None:
-    """The unit vectors to place `X` with: from `embeddings`, or else from the model's encoder."""
-    texts = None if model.encoder is None else as_text(X)
-    with showing_progress(model.verbose):
-        vectors = vectors_for(record_of(model).fitted, texts, embeddings, model.encoder)
-    return matched(vectors, counts)
-
-
-def place(model: HierarchicalLDA, X: Any, embeddings: Any = None) -> Inference:
-    """What the tree says of each document. No row affects another."""
-    record = record_of(model)
+def place(
+    model: HierarchicalLDA, X: Any, embeddings: Any = None, texts: list[Any] | None = None
+) -> Placement:
+    """`placing.place`, with the estimator's own encoder and threads."""
+    record, n_threads = record_of(model), count_threads(model.n_jobs)
     _check_names(model, X := materialise(X))
     with showing_progress(model.verbose):
-        return placing.place(record, X, embeddings, model.encoder, count_threads(model.n_jobs))
+        return placing.place(record, X, embeddings, model.encoder, n_threads, texts)
 
 
 def _check_names(model: HierarchicalLDA, X: Any) -> None:
@@ -786,7 +796,3 @@ def _check_names(model: HierarchicalLDA, X: Any) -> None:
     is_named = hasattr(X, "columns") or hasattr(model, "feature_names_in_")
     if is_named and as_text(X) is None:
         validate_data(model, X, reset=False, skip_check_array=True, ensure_2d=False)
-
-
-def _place_by_words(model: HierarchicalLDA, X: Any) -> Inference:
-    return record_of(model).predictor.infer(counts_of(model, X), count_threads(model.n_jobs))

@@ -24,19 +24,11 @@ MOST_RULE_ORDER = 8
 class Inference:
     """What a tree says of each document."""
 
-    counts: sparse.csr_array  # (documents, terms): the words that it went by
     shares: sparse.csr_array  # (documents, topics)
     path_proba: sparse.csr_array  # (documents, topics)
     leaf: np.ndarray  # (documents,)
     log_likelihood: np.ndarray  # (documents,): of the words, plus any gain from the vectors
     novelty: np.ndarray  # (documents, depth - 1): the chance that the path first is new there
-    vectors: np.ndarray | None = None  # (documents, dimensions): the embeddings that it went by
-
-    @property
-    def has_evidence(self) -> np.ndarray:
-        """Whether each document was placed by a known word or a vector, and not the prior alone."""
-        has_words = np.diff(self.counts.indptr) > 0
-        return has_words if self.vectors is None else has_words | self.vectors.any(axis=1)
 
 
 class Predictor:
@@ -97,7 +89,7 @@ class Predictor:
         tables = (sparse.vstack(parts, format="csr") for parts in (shares, through))
         leaf, log_likelihood, novelty = map(np.concatenate, rest)
         shares, through = tables
-        return Inference(counts, shares, through, leaf, log_likelihood, novelty, vectors)
+        return Inference(shares, through, leaf, log_likelihood, novelty)
 
     def vector_gains(self, vectors: np.ndarray) -> np.ndarray:
         """(documents, leaves) nats that each vector adds to each leaf, over a new branch."""

@@ -14,7 +14,7 @@ from hlda._utils.arguments import check_count
 
 if TYPE_CHECKING:
     from hlda._estimator import HierarchicalLDA
-    from hlda._inference import Inference
+    from hlda._model.placing import Placement
 
 __all__ = ["Passages", "mix", "split", "table"]
 
@@ -69,9 +69,9 @@ def mix(
     return shares if model.sparse_output else shares.toarray()
 
 
-def mix_of(passages: Inference, document: np.ndarray) -> sparse.csr_array:
+def mix_of(passages: Placement, document: np.ndarray) -> sparse.csr_array:
     """(documents, topics) path probabilities, averaged over passages by their known words."""
-    n_words = passages.counts.sum(axis=1).astype(np.float64)
+    n_words = passages.n_words.astype(np.float64)
     n_words[np.bincount(document, n_words)[document] == 0] = 1
     weights = n_words / np.bincount(document, n_words)[document]
     return sparse.csr_array((weights, (document, np.arange(len(document))))) @ passages.path_proba

@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hlda._estimator import counts_of, record_of, vectors_of
-from hlda._inference import Inference
+from hlda._estimator import place, record_of
 from hlda._input.documents import as_text, ids_of, materialise
-from hlda._input.parameters import count_threads
-from hlda._model.inspection import typical_rows_of, without_ids, word_levels
+from hlda._model.inspection import typical_rows, without_ids, word_levels
+from hlda._model.placing import Placement
 from hlda._page import FRAME_HEIGHT, Frame
 from hlda._page.columns import as_cell, read_columns
 from hlda._page.texts import check_budget, coded_levels, cut, longest_allowed
@@ -150,8 +149,8 @@ def _contents(
     if X is None and texts is not None and model.vectorizer_ is None and isinstance(texts[0], str):
         raise ValueError("This model was fitted on counts, so pass the documents' counts as X.")
     counted = documents if X is None else materialise(X)
-    counts = counts_of(model, counted)
-    n_rows = counts.shape[0]
+    placed = place(model, counted, embeddings, texts)
+    n_rows = len(placed.documents)
     if ids is None and (found := corpus_ids or ids_of(X)):
         ids = found.values
     names = None if ids is None else [one_line(as_cell(name)) for name in ids]
@@ -159,8 +158,6 @@ def _contents(
         if given is not None and len(given) != n_rows:
             raise ValueError(f"Got {len(given)} {name} for {n_rows} rows of documents.")
     kept = read_columns(columns, n_rows, day_first)
-    vectors = vectors_of(model, texts or counted, counts, embeddings)
-    placed = record_of(model).predictor.infer(counts, count_threads(model.n_jobs), vectors)
 
     whole = [text if isinstance(text, str) else " ".join(text) for text in texts or []]
     values = [value for column in kept for value in column["values"]]
@@ -176,19 +173,19 @@ def _contents(
     return listed, kept
 
 
-def _placements(model: Any, placed: Inference) -> dict[str, Any]:
+def _placements(model: Any, placed: Placement) -> dict[str, Any]:
     topics = range(len(model.tree_))
-    typical = typical_rows_of(record_of(model), placed, topics, _N_TYPICAL)
-    probability = placed.path_proba[np.arange(len(placed.leaf)), placed.leaf]
+    typical = [typical_rows(placed, topic, _N_TYPICAL) for topic in topics]
+    probability = placed.probability[:, -1]
     return {
         "leaf": placed.leaf.tolist(),
         "probability": probability.astype(float).round(4).tolist(),
-        "wordless": np.flatnonzero(~placed.has_evidence).tolist(),
+        "wordless": np.flatnonzero(~placed.documents.has_evidence).tolist(),
         "typical": [rows.tolist() for rows in typical],
     }
 
 
-def _quoted(model: Any, placed: Inference, whole: list[str], length: int | None) -> dict[str, Any]:
+def _quoted(model: Any, placed: Placement, whole: list[str], length: int | None) -> dict[str, Any]:
     """The texts, and the level of each word in them."""
     first_row: dict[str, int] = {}
     originals = [first_row.setdefault(text, row) for row, text in enumerate(whole)]
@@ -204,17 +201,20 @@ def _quoted(model: Any, placed: Inference, whole: list[str], length: int | None)
         return quoted
     levels = _levels(model, placed)
     if is_cut.any():
-        levels = levels.multiply(_still_shown(model, placed.counts, texts, is_cut)).tocsr()
+        levels = levels.multiply(
+            _still_shown(model, placed.documents.counts, texts, is_cut)
+        ).tocsr()
         levels.eliminate_zeros()
     return quoted | coded_levels(levels, model.tree_.vocabulary, model.tree_.depth)
 
 
-def _levels(model: Any, placed: Inference) -> sparse.csr_array:
+def _levels(model: Any, placed: Placement) -> sparse.csr_array:
     """One more than the level that `explain` gives each term of each document."""
-    counts = placed.counts
+    counts = placed.documents.counts
+    leaves = placed.likeliest_leaf
     spans = even_spans(counts.indptr, 0, counts.shape[0], counts.nnz // _BLOCK_ENTRIES + 1)
     levels = [
-        word_levels(record_of(model), counts[start:stop], placed.leaf[start:stop]).argmax(axis=1)
+        word_levels(record_of(model), counts[start:stop], leaves[start:stop]).argmax(axis=1)
         for start, stop in spans
     ]
     return sparse.csr_array(
@@ -230,7 +230,7 @@ def _still_shown(
     if model.vectorizer_ is not None:
         # A model of token lists does not split strings; joining tokens made these.
         read = str.split if getattr(model.vectorizer_, "language_", "") == "tokens" else str
-        shown += counts_of(
-            model, [read(t if c else "") for t, c in zip(texts, is_cut, strict=True)]
-        )
+        shown += place(
+            model, [read(t if c else "") for t, c in zip(texts, is_cut, strict=True)], False
+        ).documents.counts
     return shown > 0

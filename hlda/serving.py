@@ -16,7 +16,7 @@ from hlda._input.encoders import is_encoder
 from hlda._input.parameters import count_threads
 from hlda._io import model_file
 from hlda._model import placing
-from hlda._model.confidence import along, confidence_on, runners_up
+from hlda._model.confidence import confidence, runners_up
 from hlda._model.outlining import N_SEEDS, outline_of
 from hlda._model.prevalence import check_level
 from hlda._utils.files import StrPath
@@ -24,7 +24,6 @@ from hlda.passages import Passages, mix_of
 
 if TYPE_CHECKING:
     from hlda._estimator import HierarchicalLDA
-    from hlda._inference import Inference
 
 __all__ = ["Model", "Placement"]
 
@@ -81,7 +80,7 @@ class Model:
 
     def count(self, X: Any, *, vocabulary: Any = None) -> sparse.csr_array:
         """The (documents, terms) counts that `place` goes by."""
-        return placing.read_for(self._record, self._in_own_terms(X, vocabulary)).counts
+        return self._infer(self._in_own_terms(X, vocabulary), False).documents.counts
 
     def to_outline(self, n_words: int = N_SEEDS, max_level: int | None = None) -> dict[str, Any]:
         """As `HierarchicalLDA.to_outline`."""
@@ -94,7 +93,7 @@ class Model:
         with model_file.naming_the_file(self._path):
             return from_stored(self._record, dict(self._parameters))
 
-    def _infer(self, X: Any, embeddings: Any) -> Inference:
+    def _infer(self, X: Any, embeddings: Any) -> placing.Placement:
         return placing.place(self._record, X, embeddings, self.encoder, self._n_threads)
 
     def _in_own_terms(self, X: Any, vocabulary: Any) -> Any:
@@ -139,17 +138,16 @@ class Placement:
     def __init__(self, model: Model, X: Any, embeddings: Any) -> None:
         self._model, self._X = model, X
         self._placed = placed = model._infer(X, embeddings)
-        self.paths = model._record.paths_to(placed.leaf)
-        self.probability = along(placed, self.paths)
-        self.n_words, self.has_evidence = placed.counts.sum(axis=1), placed.has_evidence
+        self.paths, self.probability = placed.paths, placed.probability
+        self.n_words, self.has_evidence = placed.n_words, placed.documents.has_evidence
 
     def confidence(self) -> np.ndarray:
         """`HierarchicalLDA.confidence` in each topic of `paths`."""
-        return confidence_on(self.paths, self._model._infer, self._X, self._placed)
+        return confidence(self._placed)
 
     def runners_up(self) -> tuple[np.ndarray, np.ndarray]:
         """Each document's second most probable leaf, or -1, and its probability."""
-        return runners_up(self._model._record, self._placed)
+        return runners_up(self._placed)
 
     def mix(self, passages: Passages, level: int = 1) -> np.ndarray:
         """Where the rows are ``passages.texts``, what `hlda.passages.mix` gives."""

@@ -35,6 +35,8 @@ class Columns:
     vocabulary: np.ndarray | None = None  # (terms,) of str
     tokeniser: Any = None  # a fitted vectorizer or a StoredTokeniser; None for a model of counts
     feature_names: np.ndarray | None = None  # of a DataFrame; later ones must match
+    n_unknown: int | None = None  # words of the fit's texts that are not terms
+    skips_non_answers: bool = True  # older formats read "N/A" and its like as any other text
 
     @cached_property
     def vectorizer(self) -> Any:

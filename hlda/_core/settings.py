@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+OTHER_SHARE = 0.045  # what other="auto" stands for
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -25,6 +27,7 @@ class Settings:
     tol: float = 1e-3
     n_threads: int = 1
     resolution: float = 1.0
+    other: float = OTHER_SHARE
     finds_depth: bool = False  # then `depth` is 2 until `at_depth`, and priors are alike by level
 
     def at_depth(self, depth: int) -> Settings:

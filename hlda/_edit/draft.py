@@ -1,271 +1,305 @@
-"""The shape of a tree while it is edited. It holds no words, and its leaves may be at any level."""
+"""The shape of a tree while it is edited: as people see it, with no padding and no words.
+
+`hlda/_page/assets/edits.js` follows the same rules, so that the page can show an edit's result.
+"""
 
 from __future__ import annotations
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from hlda._core.settings import MAX_DEPTH
 from hlda._edit.edits import Edit, Topic
+from hlda._model.record import Description, Record
 
 NONE = -1
+_NAMED_IN_GROUP = 3
+
+
+@dataclass(eq=False)
+class Node:
+    """Rows hang on nodes in bundles that move together. An old topic's own rows have its number."""
+
+    number: int
+    is_leaf: bool
+    automatic: Description | None = None
+    name: str | None = None
+    sentence: str | None = None
+    parent: Node | None = None
+    children: list[Node] = field(default_factory=list)
+    bundles: list[int] = field(default_factory=list)
+    padding: list[int] = field(default_factory=list)  # the old only children that repeat it
+    host: Node | None = None  # that it was merged or folded into
+    drop: Edit | None = None
+    is_shaped: bool = False
+    is_merged: bool = False
+
+    @property
+    def label(self) -> str:
+        return self.name or (self.automatic.label if self.automatic else "")
+
+    def attach(self, under: Node | None) -> None:
+        if self.parent is not None:
+            self.parent.children.remove(self)
+        self.parent = under
+        if under is not None:
+            under.children.append(self)
+
+    def hosting(self) -> Node:
+        node = self
+        while node.host is not None:
+            node = node.host
+        return node
+
+    def lineage(self) -> list[Node]:
+        """The node, its parent and so on. It ends with the root unless it has left the tree."""
+        lineage = [self]
+        while (above := lineage[-1].parent) is not None:
+            lineage.append(above)
+        return lineage
+
+    def walk(self) -> Iterator[Node]:
+        """The subtree, with parents before their children."""
+        waiting = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting += reversed(node.children)
+
+    def bundles_below(self) -> list[int]:
+        return [bundle for node in self.walk() for bundle in node.bundles]
 
 
 @dataclass(frozen=True)
 class Shape:
-    """The edited tree, with every leaf at full depth. Other arrays are by new topic."""
+    """The edited tree, padded so that every leaf is at full depth."""
 
     parent: np.ndarray
     depth: int
-    new_ids: np.ndarray  # by old topic; NONE if it is gone
-    leaf_of_bundle: np.ndarray  # by bundle; NONE if it was dropped
-    names: dict[int, str]
-    origin: np.ndarray  # the old topic whose automatic label still suits, or NONE
-    is_shaped: np.ndarray
-    is_merged: np.ndarray
+    heir: np.ndarray  # by old topic: the new one that stands in its place, or NONE
+    topic_of_bundle: np.ndarray  # NONE if it was dropped
+    nodes: dict[int, Node]  # the topics that people see
+    top: np.ndarray  # by new topic: itself, or for padding the topic that it repeats
 
 
 class Draft:
-    """Nodes begin as the old topics, under the same numbers.
-
-    Documents hang on nodes in bundles that move together. Each old leaf begins with one bundle,
-    which has the leaf's number.
-    """
-
-    def __init__(self, parent: np.ndarray, depth: int, names: dict[int, str]) -> None:
-        self._n_old, self._depth, self._names = len(parent), depth, dict(names)
-        self._parent: list[int] = parent.tolist()
-        self.children: list[list[int]] = [[] for _ in parent]
-        for node in range(1, len(parent)):
-            self.children[self._parent[node]].append(node)
-        self._bundles = [[] if below else [node] for node, below in enumerate(self.children)]
-        self._host = list(range(len(parent)))  # the node that each was merged into, or itself
-        self._origin = list(range(len(parent)))
-        self._shaped: set[int] = set()
-        self._merged: set[int] = set()
-        self._drops: dict[int, Edit] = {}
-        self._splits: list[tuple[int, Edit]] = []
+    def __init__(self, record: Record) -> None:
+        parent, is_padding = record.fitted.parent.tolist(), record.is_padding
+        self._depth, self._n_old, self._n_bundles = record.tree.depth, len(parent), len(parent)
+        self._splits: list[tuple[Node, Edit]] = []
+        self.assigned: list[tuple[np.ndarray, int]] = []  # rows' hashes, and their bundle
+        self._nodes: list[Node] = []  # by id
+        unnamed = record.tree.with_labels(dict.fromkeys(record.labels))
+        for topic, above in enumerate(parent):
+            if is_padding[topic]:
+                (node := self._nodes[above]).padding.append(topic)
+                self._nodes.append(node)
+            else:
+                node = self._add(self._nodes[above] if topic else None)
+                # One made from words is written down, or it would change with its rivals.
+                node.automatic = record.descriptions.get(topic) or Description(
+                    unnamed.label(topic), ()
+                )
+            node.bundles.append(topic)
+            node.name = record.labels.get(topic, node.name)
+            node.sentence = record.sentences.get(topic, node.sentence)
+        for node in self._nodes:
+            node.is_leaf = not node.children
+        self.root = self._nodes[0]
 
     def apply(self, edit: Edit) -> None:
         """A split is only noted, so that later edits of its topic apply to all the parts."""
         nodes = list(dict.fromkeys(self._find(topic, edit) for topic in edit.topics))
-        if 0 in nodes and edit.op != "rename":
+        if self.root in nodes and edit.op not in ("rename", "describe", "assign"):
             raise edit.error("the root can only be renamed. Name the topics below it instead.")
         match edit.op:
             case "rename":
-                self._names.pop(nodes[0], None)
-                self._name(nodes[0], edit.name)
+                nodes[0].name = edit.name
+            case "describe":
+                nodes[0].sentence = edit.name
             case "merge":
-                self._name(self._merge(nodes), edit.name)
+                host = self._merge(nodes)
+                host.name = edit.name or host.name
             case "move":
                 under = self._find(edit.under, edit)
-                if nodes[0] in self._lineage(under):
+                if nodes[0] in under.lineage():
                     raise edit.error(
                         f"moving it under {edit.under!r} would make a cycle, as that is the topic "
                         "itself or lies below it. Choose another parent, or move that out first."
                     )
-                self.move(nodes[0], under)
+                self.move(nodes[0], self._as_branch(under, edit))
             case "group":
-                self._name(self._group(nodes, edit), edit.name)
+                self._group(nodes, edit).name = edit.name
+            case "fold":
+                for node in reversed(list(nodes[0].walk())[1:]):
+                    self._absorb(nodes[0], node)
+                nodes[0].is_leaf = True
+            case "assign":
+                self._assign(nodes[0] if nodes else None, edit)
             case "split":
                 self._splits.append((nodes[0], edit))
             case "drop":
-                self._attach(nodes[0], NONE)
-                self._drops[nodes[0]] = edit
-                if not any(self._bundles[node] for node in self._walk(0)):
+                nodes[0].attach(None)
+                nodes[0].drop = edit
+                if not any(node.is_leaf for node in self.root.walk()):
                     raise edit.error("no topic would be left for the documents. Keep at least one.")
 
-    def close(self) -> list[tuple[int, Edit]]:
-        """Remove empty topics and hang all documents on leaves. Returns the splits to make."""
-        for node in reversed(list(self._walk(0))):
-            if not (self._bundles[node] or self.children[node]):
-                self._attach(node, NONE)
-            elif self._bundles[node] and self.children[node]:
-                own, self._bundles[node] = self._bundles[node], []
-                leaf = self._add(node, own[0] if len(own) == 1 else NONE)
-                self._bundles[leaf] = own
-                self._shaped.add(leaf)
-        splits: dict[int, Edit] = {}
+    def close(self) -> list[tuple[Node, Edit]]:
+        """Remove the branches that have no child left. Returns the splits to make, lowest first."""
+        for node in reversed(list(self.root.walk())):
+            if not (node.is_leaf or node.children) and node.parent is not None:
+                node.parent.bundles += node.bundles
+                node.attach(None)
+        splits: dict[Node, Edit] = {}
         for node, edit in self._splits:
-            if self._lineage(node := self._hosting(node))[-1]:
+            if (node := node.hosting()).lineage()[-1] is not self.root:
                 raise edit.error("other edits leave this topic no documents. Leave the split out.")
             if splits.setdefault(node, edit) is not edit:
                 raise edit.error(f"edit {splits[node]} splits this topic too. Keep one of the two.")
-        return sorted(splits.items(), key=lambda split: -len(self._lineage(split[0])))
+        return sorted(splits.items(), key=lambda split: -len(split[0].lineage()))
 
-    def bundles_below(self, node: int) -> list[int]:
-        return [bundle for inner in self._walk(node) for bundle in self._bundles[inner]]
+    def move(self, node: Node, under: Node) -> None:
+        node.attach(under)
+        node.is_shaped = True
 
-    def move(self, node: int, under: int) -> None:
-        self._attach(node, under)
-        self._shaped.add(node)
-
-    def add_part(self, node: int) -> int:
-        """A new sibling for a part of `node`. That of a leaf has a bundle of its own number."""
-        part = self._add(self._parent[node])
-        self._bundles[part] = [] if self.children[node] else [part]
-        self._origin[node] = NONE
-        self._shaped |= {node, part}
+    def add_part(self, node: Node) -> Node:
+        """A new sibling for a part of `node`, whose automatic label then no longer suits it."""
+        part = self._add(node.parent, node.is_leaf)
+        node.automatic, node.is_shaped, part.is_shaped = None, True, True
         return part
 
-    def shape(self) -> Shape:
-        """Bring every leaf to one level: the old last one, unless the edits need more."""
-        depth = self._level_leaves()
-        order, waiting = [], [0]
-        while waiting:  # the lowest number first, so that ids change as little as they can
-            order.append(heapq.heappop(waiting))
-            for child in self.children[order[-1]]:
-                heapq.heappush(waiting, child)
-        new_id = np.full(len(self._parent) + 1, NONE, np.int32)  # the last is for NONE itself
-        new_id[order] = np.arange(len(order))
-        leaf_of_bundle = np.full(len(self._parent), NONE, np.int32)
-        for node in order:
-            leaf_of_bundle[self._bundles[node]] = new_id[node]
-            if node in self._shaped and len(self.children[node]) == 1:
-                self._shaped.add(self.children[node][0])
-        return Shape(
-            parent=new_id[np.array(self._parent)[order]],
-            depth=depth,
-            new_ids=new_id[[self._hosting(topic) for topic in range(self._n_old)]],
-            leaf_of_bundle=leaf_of_bundle,
-            names={int(new_id[k]): name for k, name in self._names.items() if new_id[k] != NONE},
-            origin=np.array(self._origin)[order],
-            is_shaped=np.isin(order, list(self._shaped)),
-            is_merged=np.isin(order, list(self._merged)),
-        )
+    def add_bundle(self, node: Node) -> int:
+        node.bundles.append(self._n_bundles)
+        self._n_bundles += 1
+        return node.bundles[-1]
 
     def emptied_names(self) -> list[str]:
-        """The names of the topics that lost all their documents without being dropped."""
-        tops = {node: self._lineage(node)[-1] for node in self._names}
-        return [self._names[k] for k, top in tops.items() if top and top not in self._drops]
+        """The names of the branches that lost all their children without being dropped."""
+        ends = {node: node.lineage()[-1] for node in self._nodes if node.name and not node.host}
+        return [node.label for node, end in ends.items() if not (end is self.root or end.drop)]
 
-    def _find(self, topic: Topic, edit: Edit) -> int:
-        if isinstance(topic, str) and topic.isdecimal() and topic not in self._names.values():
+    def shape(self) -> Shape:
+        nodes, height = list(self.root.walk()), dict[Node, int]()
+        for node in reversed(nodes):
+            height[node] = 1 + max((height[child] for child in node.children), default=0)
+        if (depth := max(self._depth, height[self.root])) > MAX_DEPTH:
+            raise ValueError(f"The edits need {depth} levels, and a tree has at most {MAX_DEPTH}.")
+        above, chains, n_levels = {}, dict[Node, list[int]](), dict[Node | None, int]({None: 0})
+        n_numbers = len(self._nodes)
+        for node in nodes:
+            room = depth - n_levels[node.parent] - height[node]
+            chains[node] = chain = [node.number, *node.padding[:room]]
+            while node.is_leaf and len(chain) <= room:
+                chain.append(n_numbers)
+                n_numbers += 1
+            n_levels[node] = n_levels[node.parent] + len(chain)
+            above |= zip(
+                chain, [chains[node.parent][-1] if node.parent else NONE, *chain], strict=False
+            )
+        order = _parents_first(above)
+        new_id, top = np.full(n_numbers + 1, NONE, np.int32), np.zeros(len(order), np.int32)
+        new_id[order] = np.arange(len(order))  # the last is for NONE itself
+        topic_of_bundle = np.full(self._n_bundles, NONE, np.int32)
+        for node, chain in chains.items():
+            topic_of_bundle[node.bundles] = new_id[chain[-1 if node.is_leaf else 0]]
+            top[new_id[chain]] = new_id[node.number]
+        hosts = new_id[[node.hosting().number for node in self._nodes[: self._n_old]]]
+        return Shape(
+            parent=new_id[[above[number] for number in order]],
+            depth=depth,
+            heir=np.where(new_id[: self._n_old] == NONE, hosts, new_id[: self._n_old]),
+            topic_of_bundle=topic_of_bundle,
+            nodes={int(new_id[node.number]): node for node in nodes},
+            top=top,
+        )
+
+    def _find(self, topic: Topic, edit: Edit) -> Node:
+        named = {node for node in self._nodes if node.name == topic and node.host is None}
+        if isinstance(topic, str) and topic.isdecimal() and not named:
             topic = int(topic)
         if isinstance(topic, str):
-            nodes = [node for node, name in self._names.items() if name == topic]
-            if len(nodes) != 1:
-                have = f"{len(nodes)} topics have" if nodes else "no topic has"
+            named = {node for node in named if not node.lineage()[-1].drop} or named
+            if len(named) != 1:
+                have = f"{len(named)} topics have" if named else "no topic has"
                 raise edit.error(f"{have} the custom label {topic!r}. Give the topic's id.")
-            node = nodes[0]
-        elif 0 <= topic < self._n_old:
-            node = self._hosting(topic)
+            node = named.pop()
+        elif 0 <= topic < len(self._nodes):
+            node = self._nodes[topic].hosting()
         else:
             raise edit.error(
                 f"there is no topic {topic}. Use the ids of the model as it was before the edits, "
                 f"which run from 0 to {self._n_old - 1}."
             )
-        if drop := self._drops.get(self._lineage(node)[-1]):
+        if drop := node.lineage()[-1].drop:
             raise edit.error(
                 f"topic {topic!r} went with edit {drop}. Put this edit first, or leave it out."
             )
         return node
 
-    def _merge(self, nodes: list[int]) -> int:
-        top = host = min(nodes, key=lambda node: len(self._lineage(node)))
-        become_one_leaf = all(map(self._has_no_subtopics, nodes))
-        self._pool(host, nodes)
-        while become_one_leaf and (below := list(self.children[host])):
-            self._pool(below[0], below)
-            self._bundles[below[0]] += self._bundles[host]
-            self._bundles[host], host = [], below[0]
-            self._origin[host] = NONE
-        return top
-
-    def _pool(self, host: int, nodes: list[int]) -> None:
+    def _merge(self, nodes: list[Node]) -> Node:
+        """Leaves join the first. Branches join the highest, and leaves then become its children."""
+        branches = [node for node in nodes if not node.is_leaf]
+        host = min(branches, key=lambda node: len(node.lineage()), default=nodes[0])
         for node in nodes:
-            if node != host:
+            if node.is_leaf != host.is_leaf:
+                self.move(node, host)
+            elif node is not host:
                 self._absorb(host, node)
-                self._origin[host] = NONE
-                self._shaped.add(host)
-                self._merged.add(host)
+        return host
 
-    def _absorb(self, host: int, node: int) -> None:
-        for child in list(self.children[node]):
-            self._attach(child, host)
-        self._attach(node, NONE)
-        self._bundles[host] += self._bundles[node]
-        self._host[node] = host
-        if node in self._names:
-            self._names.setdefault(host, self._names.pop(node))
+    def _absorb(self, host: Node, node: Node) -> None:
+        for child in list(node.children):
+            child.attach(host)
+        node.attach(None)
+        host.bundles += node.bundles
+        node.host, host.is_shaped, host.is_merged = host, True, True
 
-    def _group(self, nodes: list[int], edit: Edit) -> int:
+    def _group(self, nodes: list[Node], edit: Edit) -> Node:
         """The new parent goes under the lowest topic that is above them all."""
-        lineages = [self._lineage(node)[1:] for node in nodes]
+        lineages = [node.lineage()[1:] for node in nodes]
         if set(nodes) & set().union(*lineages):
             raise edit.error("one of these topics lies below another. Leave one of the two out.")
         group = self._add(next(k for k in lineages[0] if all(k in line for line in lineages)))
-        self._shaped.add(group)
+        group.automatic = Description(" / ".join(k.label for k in nodes[:_NAMED_IN_GROUP]), ())
+        group.is_shaped = True
         for node in nodes:
             self.move(node, group)
         return group
 
-    def _level_leaves(self) -> int:
-        """An unnamed only child at the end of a path adds nothing, and is added or cut at need."""
-        depth = self._depth
-        for leaf in [node for node in self._walk(0) if not self.children[node]]:
-            while leaf and leaf not in self._names and len(self.children[self._parent[leaf]]) == 1:
-                leaf = self._parent[leaf]
-            depth = max(depth, len(self._lineage(leaf)))
-        if depth > MAX_DEPTH:
-            raise ValueError(f"The edits need {depth} levels, and a tree has at most {MAX_DEPTH}.")
-        for leaf in [node for node in self._walk(0) if not self.children[node]]:
-            lineage = self._lineage(leaf)
-            for spare in lineage[:-depth]:
-                if spare in self._shaped:
-                    self._shaped.add(self._parent[spare])
-                self._absorb(self._parent[spare], spare)
-            for _ in range(depth - len(lineage)):
-                above, leaf = leaf, self._add(leaf)
-                self._bundles[above], self._bundles[leaf] = [], self._bundles[above]
-        return depth
+    def _assign(self, node: Node | None, edit: Edit) -> None:
+        if node is None:
+            node = self._add(self._as_branch(self._find(edit.under, edit), edit), is_leaf=True)
+            node.name, node.is_shaped = edit.name, True
+            node.automatic = Description(node.label, ())
+        self.assigned.append((edit.hashes, self.add_bundle(node)))
 
-    def _has_no_subtopics(self, node: int) -> bool:
-        return all(
-            len(self.children[k]) + bool(self._bundles[k]) <= 1
-            and (k == node or k not in self._names)
-            for k in self._walk(node)
-        )
-
-    def _name(self, node: int, name: str | None) -> None:
-        if name is not None:
-            self._names[node] = name
-
-    def _add(self, under: int, origin: int = NONE) -> int:
-        node = len(self._parent)
-        self._parent.append(NONE)
-        self.children.append([])
-        self._bundles.append([])
-        self._host.append(node)
-        self._origin.append(origin)
-        self._attach(node, under)
+    def _as_branch(self, node: Node, edit: Edit) -> Node:
+        """A leaf first gives its rows to a child of the same name."""
+        if node.is_leaf:
+            if node is self.root:
+                raise edit.error("a tree of one level has no room below its root.")
+            own = self._add(node, is_leaf=True)
+            own.automatic, own.is_shaped = Description(node.label, ()), True
+            own.bundles, own.padding = node.bundles, node.padding
+            node.bundles, node.padding, node.is_leaf = [], [], False
         return node
 
-    def _attach(self, node: int, under: int) -> None:
-        if self._parent[node] != NONE:
-            self.children[self._parent[node]].remove(node)
-        self._parent[node] = under
-        if under != NONE:
-            self.children[under].append(node)
-
-    def _hosting(self, node: int) -> int:
-        while self._host[node] != node:
-            node = self._host[node]
+    def _add(self, under: Node | None, is_leaf: bool = False) -> Node:
+        self._nodes.append(node := Node(len(self._nodes), is_leaf))
+        node.attach(under)
         return node
 
-    def _lineage(self, node: int) -> list[int]:
-        """The node, its parent and so on. It ends with 0 unless the node has left the tree."""
-        lineage = [node]
-        while self._parent[lineage[-1]] != NONE:
-            lineage.append(self._parent[lineage[-1]])
-        return lineage
 
-    def _walk(self, node: int) -> Iterator[int]:
-        """The subtree, with parents before their children."""
-        waiting = [node]
-        while waiting:
-            yield (node := waiting.pop())
-            waiting += reversed(self.children[node])
+def _parents_first(above: dict[int, int]) -> list[int]:
+    """And otherwise the lowest number first, so that ids change as little as they can."""
+    below: dict[int, list[int]] = {number: [] for number in [NONE, *above]}
+    for number, parent in above.items():
+        below[parent].append(number)
+    order, waiting = [], below[NONE]
+    while waiting:
+        order.append(heapq.heappop(waiting))
+        for child in below[order[-1]]:
+            heapq.heappush(waiting, child)
+    return order

@@ -6,31 +6,34 @@ import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted
-from hlda._edit.draft import Shape
-from hlda._edit.seating import Seating
+from hlda._edit.draft import NONE, Shape
+from hlda._edit.rows import Rows, apportioned
 from hlda._utils.tables import damped, indicator
 
 
 class Pieces:
-    """An old leaf is one piece, unless a split or a drop parted its documents."""
+    """An old leaf is one piece, unless a split parted its documents. A dropped one is none."""
 
-    def __init__(self, old: Fitted, shape: Shape, seating: Seating) -> None:
-        self._old, self._n_new, self._vectors = old, len(shape.parent), seating.vectors
-        unseen = np.setdiff1d(np.arange(len(old.parent)), np.append(old.parent, seating.leaf))
-        sources = np.append(seating.leaf, unseen).astype(np.int64)
-        targets = shape.leaf_of_bundle[np.append(seating.bundle, seating.home[unseen])]
+    def __init__(self, old: Fitted, shape: Shape, rows: Rows) -> None:
+        self._old, self._n_new = old, len(shape.parent)
+        leaves = np.setdiff1d(np.arange(len(old.parent)), old.parent)
+        leaves = leaves[shape.topic_of_bundle[leaves] != NONE]
+        is_parted = np.isin(rows.topic, leaves) & (rows.bundle != rows.topic) & ~rows.is_assigned
+        parted, whole = np.flatnonzero(is_parted), np.setdiff1d(leaves, rows.topic[is_parted])
+        sources = np.append(rows.topic[parted], whole).astype(np.int64)
+        targets = shape.topic_of_bundle[np.append(rows.bundle[parted], whole)]
         pairs, piece = np.unique(sources * self._n_new + targets, return_inverse=True)
         self.old_leaf, self.new_leaf = np.divmod(pairs, self._n_new)
         self.is_part = np.bincount(self.old_leaf)[self.old_leaf] > 1
 
-        of_row = piece[: len(seating.leaf)]
-        self._members = indicator(of_row, len(pairs))
-        self._counts = self._members @ seating.counts
-        self._words = self._members @ damped(seating.counts)
-        with_paths = of_row[len(of_row) - seating.n_with_paths :]
-        self.leaves_of_paths = self.new_leaf[with_paths]
-        self.sizes = np.bincount(with_paths, minlength=len(pairs))
-        self.sizes += self._sizes_without_paths(np.bincount(piece))
+        counts, self._vectors = sparse.csr_array((0, old.counts.shape[1])), None
+        if rows.documents is not None:
+            members = rows.documents.only(parted)
+            counts, self._vectors = members.counts, members.vectors
+        self._members = indicator(piece[: len(parted)], len(pairs))
+        self._counts, self._words = self._members @ counts, self._members @ damped(counts)
+        n_rows = np.split(np.bincount(piece), np.flatnonzero(np.diff(self.old_leaf)) + 1)
+        self.sizes = np.concatenate(list(map(apportioned, old.n_documents[leaves], n_rows)))
         self._share = self.sizes / old.n_documents[self.old_leaf].clip(1)
 
     def words(self, by_old_leaf: sparse.csr_array) -> sparse.csr_array:
@@ -54,15 +57,6 @@ class Pieces:
         left_over = sums - indicator(self.old_leaf, len(sums)) @ own
         parts = own + self._share[:, None] * left_over[self.old_leaf]
         return indicator(self.new_leaf, self._n_new) @ parts
-
-    def _sizes_without_paths(self, n_rows: np.ndarray) -> np.ndarray:
-        """A leaf's other documents are taken to part as its rows do, in whole numbers."""
-        old = self.old_leaf  # sorted
-        others = self._old.n_documents[old] - np.bincount(old, self.sizes)[old].astype(np.int64)
-        ends, total = np.cumsum(n_rows), np.bincount(old, n_rows)[old]
-        ends -= (ends - n_rows)[np.searchsorted(old, old)]
-        upto, before = (np.rint(others * (edge / total)) for edge in (ends, ends - n_rows))
-        return (upto - before).astype(np.int64)
 
 
 def shared_out(

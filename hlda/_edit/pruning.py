@@ -3,46 +3,57 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted, levels_of, subtree_matrix
+from hlda._edit.rows import Rows
 from hlda._model.record import Record
 from hlda._utils.arguments import check_count
 from hlda._utils.printing import warn
+from hlda._utils.tables import indicator
 
+Value = TypeVar("Value")
 _BLOCK_CELLS = 1 << 22  # similarities held at once
 
 
 def pruned(record: Record, min_documents: int | None, max_leaves: int | None) -> Record:
-    """The smaller model. The topics that remain keep their labels."""
-    fitted, new_ids = prune(record.fitted, min_documents, max_leaves)
-    remains = survivors(record.fitted, min_documents, max_leaves)
+    """The smaller model, as a mapping over the fitted leaves. What remains keeps its label."""
+    counted = replace(record.fitted, n_documents=record.n_documents)
+    remains = survivors(counted, min_documents, max_leaves)
+    fitted, new_ids = merged(record.fitted, remains)
     if lost := [repr(label) for topic, label in record.labels.items() if not remains[topic]]:
         warn(f"Pruning merged away {len(lost)} topic(s) that you had named: {', '.join(lost)}.")
-    labels = {int(new_ids[k]): label for k, label in record.labels.items() if remains[k]}
-    descriptions = {
-        int(new_ids[k]): words for k, words in record.descriptions.items() if remains[k]
-    }
-    return replace(
-        record, fitted=fitted, labels=labels, descriptions=descriptions, chain=None, new_ids=new_ids
+
+    def kept(by_topic: dict[int, Value]) -> dict[int, Value]:
+        return {int(new_ids[topic]): value for topic, value in by_topic.items() if remains[topic]}
+
+    new = replace(
+        record,
+        fitted=fitted,
+        labels=kept(record.labels),
+        descriptions=kept(record.descriptions),
+        sentences=kept(record.sentences),
+        shown=frozenset(kept(dict.fromkeys(record.shown))),
+        chain=None,
+        new_ids=new_ids,
     )
+    # A branch that is left one leaf is shown as that leaf, so its rows in Other join it.
+    end = np.arange(len(fitted.parent))
+    for topic in np.flatnonzero(new.is_padding)[::-1].tolist():
+        end[fitted.parent[topic]] = end[topic]
+    holder = np.where(new.is_leaf[end], end, np.arange(len(end)))[new_ids]
+    new = replace(new, placer=record.placer.mapped(holder))
+    return replace(new, answers=Rows(record, None, 1).answers(new, holder))
 
 
-def prune(
-    fitted: Fitted, min_documents: int | None = None, max_leaves: int | None = None
-) -> tuple[Fitted, np.ndarray]:
-    """Merge small topics into their most similar siblings.
-
-    Returns the smaller tree and, for each old topic, the id of the topic that now holds it.
-    """
+def merged(fitted: Fitted, kept: np.ndarray) -> tuple[Fitted, np.ndarray]:
+    """The other topics join their most similar siblings. Also gives each old topic's new id."""
     level = levels_of(fitted.parent)
-    kept = survivors(fitted, min_documents, max_leaves)
     new_id = (np.cumsum(kept) - 1)[_hosts(fitted, level, kept)].astype(np.int32)
-
-    old = np.arange(len(level))
-    merge = sparse.csr_array((np.ones_like(old), (new_id, old)), shape=(kept.sum(), len(old)))
+    merge = indicator(new_id, kept.sum())
     parent = new_id[fitted.parent[kept]]
     parent[0] = -1
     smaller = replace(
@@ -50,7 +61,6 @@ def prune(
         parent=parent,
         counts=canonical(merge @ fitted.counts),
         n_documents=(merge @ fitted.n_documents).astype(np.int64),
-        paths=None if fitted.paths is None else new_id[fitted.paths],
         profiles=None if fitted.profiles is None else canonical(merge @ fitted.profiles),
         is_fixed=None if fitted.is_fixed is None else fitted.is_fixed[kept],
         vector_sums=None if fitted.vector_sums is None else merge @ fitted.vector_sums,
@@ -89,7 +99,7 @@ def survivors(fitted: Fitted, min_documents: int | None, max_leaves: int | None)
 
 def _hosts(fitted: Fitted, level: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """For each topic, itself if it stays, or else the most similar child of its parent's host."""
-    roots = root_frequencies(subtree_matrix(fitted.parent) @ fitted.counts)
+    roots = _root_frequencies(subtree_matrix(fitted.parent) @ fitted.counts)
     host = np.arange(len(level))
     by_size = np.argsort(-fitted.n_documents, kind="stable")  # so that ties go to the largest
     for depth in range(1, level.max() + 1):
@@ -97,11 +107,11 @@ def _hosts(fitted: Fitted, level: np.ndarray, kept: np.ndarray) -> np.ndarray:
         topics = topics[np.argsort(host[fitted.parent[topics]], kind="stable")]
         for family in np.split(topics, np.flatnonzero(np.diff(host[fitted.parent[topics]])) + 1):
             leaving = family[~kept[family]]
-            host[leaving] = most_similar(roots, leaving, family[kept[family]])
+            host[leaving] = _most_similar(roots, leaving, family[kept[family]])
     return host
 
 
-def root_frequencies(counts: sparse.csr_array) -> sparse.csr_array:
+def _root_frequencies(counts: sparse.csr_array) -> sparse.csr_array:
     """The square roots of each row's word frequencies.
 
     A product of two is their Bhattacharyya coefficient, which a few frequent words cannot dominate.
@@ -111,7 +121,7 @@ def root_frequencies(counts: sparse.csr_array) -> sparse.csr_array:
     return roots
 
 
-def most_similar(roots: sparse.csr_array, leaving: np.ndarray, staying: np.ndarray) -> np.ndarray:
+def _most_similar(roots: sparse.csr_array, leaving: np.ndarray, staying: np.ndarray) -> np.ndarray:
     """For each row that leaves, the closest that stays; on a tie, the first."""
     host, step = np.empty_like(leaving), max(1, _BLOCK_CELLS // len(staying))
     for start in range(0, len(leaving), step):

@@ -6,20 +6,67 @@ over the levels of the new path, while all others stay where they are.
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted, paths_to
 from hlda._core.settings import Priors
-from hlda._edit.draft import Shape
+from hlda._edit.depth import deepened
+from hlda._edit.draft import NONE, Shape
 from hlda._edit.pieces import Pieces, cells_of, shared_out
+from hlda._edit.pruning import canonical
+from hlda._edit.rows import Rows
 from hlda._utils.tables import indicator
 
 N_ROUNDS = 12
 ROUNDING = 1e-9  # what may be left of a count once all its shares are taken
 
 
-def level_words(
+def refitted(old: Fitted, shape: Shape, rows: Rows) -> Fitted:
+    """The arrays of the edited tree. The words of dropped leaves go with them."""
+    old, n_topics = _without_dropped(old, shape), len(shape.parent)
+    if not old.n_documents[0]:
+        raise ValueError("The edits would leave only empty topics. Keep one that has documents.")
+    pieces, priors = Pieces(old, shape, rows), deepened(old.priors, shape.depth)
+    after = paths_to(pieces.new_leaf, shape.parent, shape.depth)
+    sizes = np.bincount(after.ravel(), np.repeat(pieces.sizes, shape.depth), n_topics)
+    n_documents, profiles = sizes.astype(np.int64), pieces.profiles()
+    is_fixed = np.array([shape.nodes[top].is_shaped for top in shape.top.tolist()])
+    if old.is_fixed is not None:
+        is_fixed[shape.heir[old.is_fixed & (shape.heir != NONE)]] = True
+        is_fixed[pieces.new_leaf[old.is_fixed[pieces.old_leaf]]] = True
+    return replace(
+        old,
+        parent=shape.parent,
+        counts=canonical(_level_words(old, shape, pieces, n_documents, priors)),
+        n_documents=n_documents,
+        priors=priors,
+        profiles=None if profiles is None else canonical(profiles),
+        is_fixed=is_fixed,
+        vector_sums=pieces.vector_sums(),
+    )
+
+
+def _without_dropped(old: Fitted, shape: Shape) -> Fitted:
+    leaves = np.setdiff1d(np.arange(len(old.parent)), old.parent)
+    is_dropped = shape.topic_of_bundle[leaves] == NONE
+    paths = paths_to(leaves, old.parent, old.priors.depth)
+    n_documents = old.n_documents.copy()
+    np.subtract.at(n_documents, paths[is_dropped], old.n_documents[leaves[is_dropped], None])
+    return replace(
+        old, counts=_less(old.counts, _taken(old, paths, is_dropped)[0]), n_documents=n_documents
+    )
+
+
+def _less(counts: sparse.csr_array, taken: sparse.csr_array) -> sparse.csr_array:
+    left = sparse.csr_array(counts - taken)
+    left.data[left.data < ROUNDING] = 0
+    return left
+
+
+def _level_words(
     old: Fitted, shape: Shape, pieces: Pieces, n_documents: np.ndarray, priors: Priors
 ) -> sparse.csr_array:
     """(new topics, terms) counts. Every term keeps its total."""
@@ -27,26 +74,25 @@ def level_words(
     before = paths_to(pieces.old_leaf, old.parent, n_levels)
     after = paths_to(pieces.new_leaf, shape.parent, shape.depth)
     is_alone = n_documents[after] == n_documents[after[:, -1:]]  # the path has no fork from here
+    is_merged = np.array([shape.nodes[top].is_merged for top in shape.top.tolist()])
     stays = (
-        (shape.new_ids[before] == after[:, :n_levels]).all(axis=1)
+        (shape.heir[before] == after[:, :n_levels]).all(axis=1)
         & is_alone[:, n_levels - 1]
-        & ~shape.is_merged[after[:, : n_levels - 1]].any(axis=1)
+        & ~is_merged[after[:, : n_levels - 1]].any(axis=1)
         & ~pieces.is_part
     )
     leaves, first = np.unique(pieces.old_leaf, return_index=True)
     taken, by_old_leaf = _taken(old, before[first], ~stays[first])
-    left = sparse.csr_array(old.counts - taken)
-    left.data[left.data < ROUNDING] = 0
+    left = _less(old.counts, taken)
 
     # An old leaf's words are spread evenly down the levels that were added, as its priors are.
     old_level = np.arange(shape.depth).clip(max=n_levels - 1)
     links = np.unique([after[stays].ravel(), before[stays][:, old_level].ravel()], axis=1)
     spread = np.where(np.isin(links[1], leaves), 1 / (shape.depth - n_levels + 1), 1)
     kept = sparse.csr_array((spread, tuple(links)), (n_new, len(old.parent))) @ left
-    if stays.all():
-        return kept
     moving = np.flatnonzero(~stays)
-    words = pieces.words(by_old_leaf)[moving]
+    if not (words := pieces.words(by_old_leaf)[moving]).count_nonzero():
+        return kept
     return kept + _spread(
         words, after[moving], is_alone[moving], pieces.sizes[moving], kept, priors
     )

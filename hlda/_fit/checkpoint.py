@@ -148,5 +148,5 @@ def _lasting(settings: Settings) -> dict[str, Any]:
     return {
         name: list(value) if isinstance(value, tuple) else value
         for name, value in asdict(settings).items()
-        if name not in ("tol", "n_threads")
+        if name not in ("tol", "n_threads", "other")
     }

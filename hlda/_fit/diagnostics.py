@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from textwrap import shorten
-from typing import Any
 
 import numpy as np
 
@@ -45,11 +44,11 @@ def warn_of_shape(fitted: Fitted, settings: Settings) -> None:
 
 def warn_of_mixed_leaves(record: Record, distinct: Distinct, settings: Settings) -> None:
     """Name the large leaves in which a search of their own finds several subjects."""
-    if settings.depth == 1 or settings.branching is not None or record.fitted.paths is None:
+    if settings.depth == 1 or settings.branching is not None:
         return
-    leaf = np.empty(len(distinct.n_copies), np.int32)
-    leaf[distinct.source] = record.fitted.paths[:, -1]
-    sizes, is_fixed = np.bincount(leaf), record.fitted.is_fixed
+    leaf = np.zeros(len(distinct.n_copies), np.int32)
+    np.maximum.at(leaf, distinct.source, np.asarray(record.answers.topic))
+    sizes, is_fixed = np.bincount(leaf, record.is_leaf[leaf]), record.fitted.is_fixed
     for topic in np.flatnonzero(sizes >= max(_LARGE_SHARE * len(leaf), _LARGE_LEAF)):
         rows = np.flatnonzero(leaf == topic)
         if (is_fixed is None or not is_fixed[topic]) and is_mixed(distinct.counts, rows):
@@ -61,18 +60,18 @@ def warn_of_mixed_leaves(record: Record, distinct: Distinct, settings: Settings)
             )
 
 
-def note_what_was_set_aside(distinct: Distinct, vectorizer: Any) -> None:
+def note_what_was_set_aside(distinct: Distinct, record: Record) -> None:
     """Say so if many rows were empty or copies, and show each footer that was discounted."""
-    n_rows, n_filled = len(distinct.source), int(distinct.n_copies.sum())
+    n_rows, n_empty = len(distinct.source), record.answers.n_empty
+    n_copies = int(distinct.n_copies.sum()) - len(distinct.n_copies)
     notes = [
         f"This passage recurs, and was not counted: {shorten(passage, _LONGEST_QUOTE)!r}."
-        for passage in getattr(vectorizer, "boilerplate_", [])
+        for passage in getattr(record.columns.vectorizer, "boilerplate_", [])
     ]
-    if n_rows - len(distinct.n_copies) >= max(_NOTED_SHARE * n_rows, _MIN_DOCUMENTS):
+    if n_empty + n_copies >= max(_NOTED_SHARE * n_rows, _MIN_DOCUMENTS):
         notes.append(
-            f"Of {n_rows:,} rows, {n_rows - n_filled:,} are empty and "
-            f"{n_filled - len(distinct.n_copies):,} are copies of another row's words. They keep "
-            "their places, but did not shape the tree."
+            f"Of {n_rows:,} rows, {n_empty:,} are empty and {n_copies:,} are copies of another "
+            "row's words. They did not shape the tree, and the empty ones are in no topic."
         )
     for note in notes:
         warn(note, CorpusNote)

@@ -7,18 +7,21 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from hlda._core.settings import Settings
 from hlda._fit import diagnostics
 from hlda._fit.checkpoint import Checkpoint, Identity
 from hlda._fit.loop import Loop
-from hlda._fit.steering import Steering, steer_growth
+from hlda._fit.publishing import grown, published
+from hlda._fit.steering import Steering, pinned, steer_growth
 from hlda._input.corpus import Documents
-from hlda._input.documents import as_text
-from hlda._input.embeddings import new_vectors, vectors_for
+from hlda._input.documents import as_text, check_index, ids_of
+from hlda._input.embeddings import new_vectors
 from hlda._input.matrices import require_tokens
 from hlda._input.parameters import check_parameters, draw_seed, warn_of_unused
 from hlda._model.labelling import described
-from hlda._model.naming import follow_labels
+from hlda._model.placing import vectors_of
 from hlda._model.record import Chain, Record
 from hlda._training.growth import Growth
 from hlda._training.trainer import resume, start
@@ -41,9 +44,12 @@ def fit(
     """Start a chain, or continue a checkpoint or, under `warm_start`, the `last` model."""
     settings = check_parameters(parameters)
     warn_of_unused(parameters)
+    check_index(ids_of(X), labels=labels, embeddings=embeddings)
     steering, texts = Steering.of(parameters, labels, X), as_text(X)
     warm, checkpoint = last if parameters["warm_start"] else None, Checkpoint(parameters)
-    vectors = new_vectors(texts, embeddings, parameters["encoder"], settings.method)
+    vectors = None
+    if embeddings is not False:
+        vectors = new_vectors(texts, embeddings, parameters["encoder"], settings.method)
     seed = _seed_of(warm) if warm else draw_seed(parameters["random_state"])
     fixed_seed = seed if warm or is_integer(parameters["random_state"]) else None
 
@@ -98,13 +104,16 @@ def grow(
         )
     batch = Documents.in_more_columns(X, record.columns, record.n_terms, vocabulary)
     seed = draw_seed(parameters["random_state"], int(record.fitted.n_documents[0]))
-    vectors = vectors_for(record.fitted, batch.texts, embeddings, parameters["encoder"])
-    record, extend = steer_growth(record, batch.counts, batch.columns, parameters, labels)
-    batch = batch.with_vectors(vectors)
-    growth = Growth(record.fitted, batch.counts, settings, seed, batch.vectors, extend)
+    check_index(batch.ids, labels=labels)
+    batch = batch.with_vectors(vectors_of(record, batch, embeddings, parameters["encoder"]))
+    is_pinned, n_threads = pinned(labels, batch), settings.n_threads
+    # Left in, the rows of a dropped topic would grow it back.
+    is_dropped = record.placer.is_dropped(batch, n_threads) & ~is_pinned
+    kept = batch.emptied(is_dropped)
+    record, extend = steer_growth(record, kept.counts, kept.columns, parameters, labels)
+    growth = Growth(record.fitted, kept.counts, settings, seed, kept.vectors, extend)
     fitted = Loop({**parameters, "callback": None}).run(growth, growth.result)
-    grown = replace(record, fitted=fitted, columns=batch.columns, ids=batch.ids, chain=None)
-    publish(described(grown, batch.texts))
+    publish(_described(grown(record, fitted, batch, is_pinned, is_dropped, n_threads), batch))
 
 
 def _train(
@@ -132,34 +141,61 @@ def _train(
     def so_far() -> Record:
         chain = Chain(seed, identity.settings, identity.digest, trainer.state())
         fitted, labels = trainer.result()
+        record = published(fitted, documents, steering.is_pinned(documents), settings)
         for named in reversed(earlier):
-            labels |= follow_labels(named, fitted)
-        record = Record(fitted, documents.columns, labels, documents.ids, loop.history(), chain)
-        return replace(record, reading=origin.reading) if origin else record
+            labels |= _followed_labels(named, record)
+        return replace(
+            record,
+            labels=labels,
+            history=loop.history(),
+            chain=chain,
+            reading=origin.reading if origin else {},
+            is_edited=any(named.is_edited for named in earlier),
+        )
 
-    published: list[Record] = []
+    kept: list[Record] = []
 
     def keep(record: Record) -> Record:
-        published[:] = [record]
+        kept[:] = [record]
         publish(record)
         return record
 
     try:
         result = loop.run(trainer, lambda: keep(so_far()), partial(checkpoint.write_if_due, so_far))
         if documents.texts is not None:  # last, so that Ctrl-C here loses only the phrases
-            result = keep(described(result, documents.texts))
+            result = keep(_described(result, documents))
     finally:
-        if published:
-            checkpoint.write(*published)
+        if kept:
+            checkpoint.write(*kept)
 
     loop.warn_if_unconverged()
     steering.warn(result, counts, parameters["outline"])
     if guidance is None:  # otherwise the shape is the user's
         diagnostics.warn_of_shape(result.fitted, settings)
     if (distinct := trainer.distinct) is not None:
-        diagnostics.note_what_was_set_aside(distinct, documents.columns.vectorizer)
+        diagnostics.note_what_was_set_aside(distinct, result)
         if guidance is None:
             diagnostics.warn_of_mixed_leaves(result, distinct, settings)
+
+
+def _described(record: Record, documents: Documents) -> Record:
+    leaves = np.asarray(record.tree.paths)[:, -1]
+    rows = np.flatnonzero(leaves >= 0)
+    return described(record, documents.only(rows).texts, leaves[rows])
+
+
+def _followed_labels(old: Record, new: Record) -> dict[int, str]:
+    """More sweeps may renumber topics, so a label goes where most of its documents went."""
+    before, after = old.tree.paths, new.tree.paths
+    if before is None or after is None or before.shape != after.shape:
+        return {}
+    labels = {}
+    for topic, label in old.labels.items():
+        shared = np.bincount(after[(before == topic) & (after >= 0)], minlength=len(new.tree))
+        heir = int(shared.argmax())
+        if 2 * shared[heir] > max(old.tree.n_documents[topic], new.tree.n_documents[heir]):
+            labels[heir] = label
+    return labels
 
 
 def _read_like(record: Record, X: Any, vocabulary: Any) -> Documents:

@@ -14,6 +14,7 @@ from scipy import sparse
 from hlda._core.columns import Columns
 from hlda._core.guidance import Guidance
 from hlda._core.settings import MAX_DEPTH
+from hlda._input.corpus import Documents
 from hlda._input.labels import Path, check_labels, with_labels
 from hlda._input.matrices import as_counts
 from hlda._input.outline import Outline, check_outline
@@ -61,6 +62,9 @@ class Steering:
         """None if nothing is named."""
         return self._guidance(counts, columns) if self.outline.names else None
 
+    def is_pinned(self, documents: Documents) -> np.ndarray:
+        return np.zeros(len(documents), bool) if self.pins is None else self.pins >= 0
+
     def warn(self, record: Record, counts: sparse.csr_array, given: Any) -> None:
         """Of what did not work in a fit. `given` is the `outline` parameter."""
         outline, known = self.outline, check_outline(given).names
@@ -68,7 +72,7 @@ class Steering:
             return
         missing = seed_weights(outline, record.columns, _is_used(counts))[1]
         added = zip(outline.names[len(known) :], outline.parent[len(known) :], strict=True)
-        empty = {name for k, name in record.labels.items() if not record.fitted.n_documents[k]}
+        empty = {name for k, name in record.labels.items() if not record.tree.n_documents[k]}
         faults = {
             "Seeds that are not terms of these documents were left out: {}. Check the spelling; "
             "make_vectorizer(keep_words=...) keeps a rare word or a stop word.": missing,
@@ -94,6 +98,12 @@ class Steering:
         weights = seed_weights(outline, columns, _is_used(counts))[0]
         weights = sparse.vstack([sparse.csr_array((1, counts.shape[1])), weights], format="csr")
         return Guidance(("", *outline.names), parent, weights, pins, self.new_branches)
+
+
+def pinned(labels: Any, documents: Documents) -> np.ndarray:
+    """Whether `labels` gives each document a name."""
+    paths = check_labels(labels, documents.counts)
+    return np.array([bool(path) for path in paths] or [False] * len(documents))
 
 
 def steer_growth(

@@ -1,7 +1,4 @@
-"""Telling apart the kinds of input: count matrices, raw strings and token lists.
-
-The vectorizers need scikit-learn, which is slow to import, so they are imported on use.
-"""
+"""Telling apart the kinds of input: count matrices, raw strings and token lists."""
 
 from __future__ import annotations
 
@@ -14,61 +11,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hlda._core.columns import Columns, Ids, StoredTokeniser, check_vocabulary
-from hlda._input.matrices import as_counts
+from hlda._core.columns import Ids
 from hlda._utils.printing import shortened, warn
 from hlda.text._segmenting import count_words
 
 _SENTENCE_WORDS = 8
-
-
-def read_new(X: Any, vectorizer: Any, vocabulary: Any) -> tuple[sparse.csr_array, Columns]:
-    """Read the input of a first fit, which decides the columns."""
-    from hlda.text._tokenising import fit_vectorizer
-
-    documents = as_text(X)
-    if documents is not None:
-        _refuse_vocabulary(vocabulary)
-        _warn_of_whole_texts(documents)
-        return _name_by_vectorizer(*fit_vectorizer(vectorizer, documents))
-    counts = as_counts(X)
-    names = _column_names(X)
-    terms = names if vocabulary is None else check_vocabulary(vocabulary, counts.shape[1])
-    return counts, Columns(terms, None, names)
-
-
-def count_known_terms(documents: list[Any], columns: Columns) -> sparse.csr_array:
-    """Count text in the columns of a fitted model, leaving out unknown terms."""
-    _warn_of_whole_texts(documents)
-    if isinstance(columns.tokeniser, StoredTokeniser):
-        return as_counts(columns.tokeniser.count(documents))
-    if columns.vectorizer is not None:
-        from hlda.text._tokenising import apply_vectorizer
-
-        return as_counts(apply_vectorizer(columns.vectorizer, documents))
-    if columns.vocabulary is None or isinstance(documents[0], str):
-        raise ValueError(
-            "X is text, but this model was fitted on counts and has no tokeniser. Pass counts "
-            "with the columns it was fitted on or, once its terms are named (vocabulary= or "
-            "set_vocabulary), lists of tokens."
-        )
-    column_of = {term: column for column, term in enumerate(columns.vocabulary)}
-    rows = [[column_of[token] for token in tokens if token in column_of] for tokens in documents]
-    indptr = np.cumsum([0, *map(len, rows)])
-    indices = np.fromiter((column for row in rows for column in row), np.int64, indptr[-1])
-    shape = (len(rows), len(columns.vocabulary))
-    return as_counts(sparse.csr_array((np.ones(len(indices)), indices, indptr), shape))
-
-
-def count_all_terms(
-    documents: list[Any], columns: Columns, vocabulary: Any
-) -> tuple[sparse.csr_array, Columns]:
-    """Count text, appending a column for each new term."""
-    from hlda.text._tokenising import extend_vectorizer
-
-    _refuse_vocabulary(vocabulary)
-    _warn_of_whole_texts(documents)
-    return _name_by_vectorizer(*extend_vectorizer(columns.vectorizer, documents))
 
 
 def materialise(X: Any) -> Any:
@@ -129,18 +76,14 @@ def ids_of(X: Any) -> Ids | None:
     return None if (index := maybe_get_index(native)) is None else Ids(index, index.name)
 
 
-def _name_by_vectorizer(vectorizer: Any, matrix: Any) -> tuple[sparse.csr_array, Columns]:
-    counts = as_counts(matrix)
-    terms = check_vocabulary(vectorizer.get_feature_names_out(), counts.shape[1])
-    return counts, Columns(terms, vectorizer)
-
-
-def _refuse_vocabulary(vocabulary: Any) -> None:
-    if vocabulary is not None:
-        raise ValueError(
-            "vocabulary= names the columns of a count matrix, but X is text. To fix the terms, "
-            "pass vectorizer=CountVectorizer(vocabulary=...)."
-        )
+def check_index(ids: Ids | None, **given: Any) -> None:
+    """Rows are paired by position, which is a mistake where two indexes say otherwise."""
+    for name, values in given.items():
+        if ids and (other := ids_of(values)) and not other.values.equals(ids.values):
+            raise ValueError(
+                f"{name} and X have different indexes, so their rows may not match. To pair them "
+                f"by index, pass {name}.loc[X.index]; by position, {name}.to_numpy()."
+            )
 
 
 def _rows_that_may_be_text(X: Any) -> list[Any] | None:
@@ -163,7 +106,7 @@ def _rows_that_may_be_text(X: Any) -> list[Any] | None:
 
 def _through_narwhals(X: Any) -> Any:
     """A table or column of pandas, polars, Arrow and their like as narwhals', or else None."""
-    if isinstance(X, np.ndarray | list) or sparse.issparse(X):
+    if isinstance(X, np.ndarray | list | None) or sparse.issparse(X):
         return None
     import narwhals.stable.v2 as narwhals
 
@@ -193,12 +136,12 @@ def _text_column(table: Any) -> list[Any] | None:
     return None
 
 
-def _column_names(X: Any) -> np.ndarray | None:
+def column_names(X: Any) -> np.ndarray | None:
     names = getattr(_through_narwhals(X), "columns", [None])
     return np.array(names, dtype=object) if all(isinstance(name, str) for name in names) else None
 
 
-def _warn_of_whole_texts(documents: list[Any]) -> None:
+def warn_of_whole_texts(documents: list[Any]) -> None:
     sample = [tokens for tokens in documents[:: 1 + len(documents) // 500] if tokens]
     if not sample or isinstance(sample[0], str):
         return

@@ -10,7 +10,7 @@ from typing import Any
 import joblib
 import numpy as np
 
-from hlda._core.settings import MAX_DEPTH, PRIOR_RANGE, Settings
+from hlda._core.settings import MAX_DEPTH, OTHER_SHARE, PRIOR_RANGE, Settings
 from hlda._input.encoders import is_encoder
 from hlda._input.outline import check_outline
 from hlda._utils.arguments import check_integer, is_integer
@@ -53,6 +53,9 @@ def check_parameters(given: Mapping[str, Any]) -> Settings:
         tol=_check_real("tol", given["tol"], 0, 1e18),
         n_threads=count_threads(given["n_jobs"]),
         resolution=_check_real("resolution", given["resolution"], *RESOLUTION_RANGE),
+        other=OTHER_SHARE
+        if _is_auto(given["other"])
+        else _check_real("other", given["other"], 0, 0.5),
         finds_depth=finds_depth,
     )
 

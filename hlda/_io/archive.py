@@ -16,7 +16,7 @@ import numpy as np
 from hlda._utils.files import StrPath, replacing
 
 FORMAT = "scikit-hlda"
-VERSION = 2
+VERSION = 3
 _HEADER = "model.json"
 _END_RECORD_SIZE = 22  # of a ZIP file with no comment
 # What zipfile, json and NumPy's header parser raise on damaged bytes.

@@ -48,7 +48,7 @@ def migrated(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         columns["id_column"] = header.get("id_column")
         reading = {name: value for name, value in columns.items() if value is not None}
         header = {**header, "version": 2, "reading": reading, "descriptions": {}}
-    return header, arrays
+    return _from_version_2(header, arrays) if header["version"] == 2 else (header, arrays)
 
 
 def parts_of_release_1(record: Any) -> tuple[Header, Arrays, Any, Any]:
@@ -80,6 +80,53 @@ def parts_of_release_1(record: Any) -> tuple[Header, Arrays, Any, Any]:
         "chain": chain and vars(chain),
     }
     return header, arrays, columns.vectorizer, record.ids
+
+
+def _from_version_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
+    """Its rows stay where the fit left them, and it sets aside only rows with no evidence."""
+    from dataclasses import replace
+
+    import numpy as np
+
+    from hlda._core.settings import MAX_TERMS
+    from hlda._io import stored_placer, stored_tree
+    from hlda._io.legacy_state import migrated_state
+    from hlda._model.centres import Centres
+    from hlda._model.placer import PLACED, Placer
+    from hlda._model.record import Answers
+    from hlda._utils.arguments import check_integer
+
+    n_terms = check_integer(header.get("n_terms"), "n_terms", 1, MAX_TERMS)
+    fitted = stored_tree.from_arrays(arrays, n_terms)
+    answers = Answers(fitted.n_documents * ~np.isin(np.arange(len(fitted.parent)), fitted.parent))
+    if "paths" in arrays:
+        leaf = stored_tree.take(arrays, "paths", np.int32, None, fitted.priors.depth)[:, -1]
+        answers = replace(answers, topic=leaf, status=np.full(len(leaf), PLACED, np.uint8))
+    # A streamed fit that was cut short kept its sample's tree, to place the other rows by.
+    guide = stored_placer.below("state/guide/", arrays)
+    placer = Placer.of(stored_tree.from_arrays(guide, n_terms) if guide else fitted)
+    if fitted.profiles is not None:
+        placer = replace(placer, centres=Centres.of_profiles(fitted))
+    state = stored_placer.below("state/", arrays)
+    state = migrated_state({k: values for k, values in state.items() if not k.startswith("guide/")})
+    arrays = {name: values for name, values in arrays.items() if not name.startswith("state/")}
+    arrays |= {f"state/{name}": values for name, values in state.items()}
+
+    parameters, reading = header.get("parameters"), header.get("reading")
+    encoder = parameters.get("encoder") if isinstance(parameters, dict) else None
+    added = {
+        "version": 3,
+        "n_unknown": None,
+        "skips_non_answers": False,
+        "encoder_stamp": {"name": encoder, "fingerprint": None}
+        if isinstance(encoder, str)
+        else None,
+        "reading": reading | {"join_columns": False} if isinstance(reading, dict) else reading,
+        "sentences": {},
+        "shown": [],
+        "is_edited": bool(header.get("labels")) or "new_ids" in arrays,
+    }
+    return header | added, arrays | stored_placer.to_arrays(placer, answers, fitted)
 
 
 def _find(homes: dict[str, str], name: str) -> Any:

@@ -14,14 +14,12 @@ from typing import Any
 import numpy as np
 
 from hlda._core.columns import Columns, Ids, StoredTokeniser, check_vocabulary
-from hlda._core.fitted import Fitted
 from hlda._core.settings import MAX_TERMS
 from hlda._input.encoders import name_of
 from hlda._input.outline import plain_outline
-from hlda._io import archive, stored_tree
+from hlda._io import archive, stored_placer, stored_tree
 from hlda._io.legacy import migrated
-from hlda._io.legacy_state import migrated_state
-from hlda._model.record import Chain, Description, Record
+from hlda._model.record import Answers, Chain, Description, Record
 from hlda._utils.arguments import check_integer, is_integer
 from hlda._utils.files import StrPath
 from hlda.text._counting import counter_from_json
@@ -55,13 +53,20 @@ def to_parts(record: Record) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
 
     columns, chain, ids = record.columns, record.chain, record.ids
     arrays = {**stored_tree.to_arrays(record.fitted), "history": record.history}
+    arrays |= stored_placer.to_arrays(record.placer, record.answers, record.fitted)
     header: dict[str, Any] = {
         "version": archive.VERSION,
         "n_terms": int(record.fitted.counts.shape[1]),
         "vocabulary": _plain(columns.vocabulary),
         "feature_names": _plain(columns.feature_names),
         "tokeniser": None if columns.vectorizer is None else vectorizer_to_json(columns.vectorizer),
+        "n_unknown": columns.n_unknown,
+        "skips_non_answers": columns.skips_non_answers,
+        "encoder_stamp": record.encoder_stamp,
         "reading": record.reading,
+        "sentences": {str(topic): sentence for topic, sentence in record.sentences.items()},
+        "shown": sorted(record.shown),
+        "is_edited": record.is_edited,
         "descriptions": {
             str(k): [label, *phrases] for k, (label, phrases) in record.descriptions.items()
         },
@@ -88,16 +93,26 @@ def from_parts(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> R
     history = stored_tree.take(arrays, "history", np.float64, None, 3)
     if not (np.isfinite(history).all() and (np.abs(history[:, 1]) < 2**31).all()):
         raise ValueError("array 'history' is out of range")
+    n_topics, new_ids = len(fitted.parent), None
+    if "new_ids" in arrays:
+        new_ids = stored_tree.take_within(arrays, "new_ids", np.int32, None, -1, n_topics - 1)
+    answers, shown = stored_placer.answers_from(arrays, n_topics), _field(header, "shown", list)
     return Record(
         fitted,
+        stored_placer.placer_from(arrays, fitted),
+        answers,
         _read_columns(header, n_terms),
-        _read_labels(header, len(fitted.parent)),
-        _read_ids(header, fitted),
+        _read_strings(header, "labels", n_topics),
+        _read_ids(header, answers),
         history,
         _read_chain(header, arrays),
-        _read_descriptions(header, len(fitted.parent)),
+        _read_descriptions(header, n_topics),
         check_reading(_field(header, "reading", dict)),
-        _read_new_ids(arrays, len(fitted.parent)),
+        new_ids,
+        _read_strings(header, "sentences", n_topics),
+        frozenset(check_integer(topic, "each of 'shown'", 0, n_topics - 1) for topic in shown),
+        _field(header, "is_edited", bool),
+        _field(header, "encoder_stamp", dict | None),
     )
 
 
@@ -137,15 +152,6 @@ def _field(source: Mapping[str, Any], name: str, kind: Any) -> Any:
     return source[name]
 
 
-def _read_new_ids(arrays: Mapping[str, np.ndarray], n_topics: int) -> np.ndarray | None:
-    if "new_ids" not in arrays:
-        return None
-    new_ids = stored_tree.take(arrays, "new_ids", np.int32, None)
-    if ((new_ids < -1) | (new_ids >= n_topics)).any():
-        raise ValueError("array 'new_ids' is out of range")
-    return new_ids
-
-
 def _read_parameters(header: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
     parameters = {}
     for name, value in _field(header, "parameters", dict).items():
@@ -168,14 +174,19 @@ def _read_columns(header: Mapping[str, Any], n_terms: int) -> Columns:
         if vocabulary is None:
             raise ValueError("it has a tokeniser but no vocabulary")
         tokeniser = _read_tokeniser(tokeniser, vocabulary.tolist())
-    return Columns(vocabulary, tokeniser, read_names("feature_names"))
+    if (n_unknown := _field(header, "n_unknown", int | None)) is not None:
+        check_integer(n_unknown, "n_unknown", 0, stored_tree.MAX_COUNT)
+    skips = _field(header, "skips_non_answers", bool)
+    return Columns(vocabulary, tokeniser, read_names("feature_names"), n_unknown, skips)
 
 
 def _read_tokeniser(stored: dict[str, Any], terms: list[str]) -> Any:
     if stored.get("kind") != "text":
         return _read_vectorizer(stored, terms)
     counter: Any = counter_from_json(stored, terms)
-    return StoredTokeniser(partial(_read_vectorizer, stored, terms), counter, counter.lexicon.forms)
+    return StoredTokeniser(
+        partial(_read_vectorizer, stored, terms), counter.count, counter.lexicon.forms
+    )
 
 
 def _read_vectorizer(stored: dict[str, Any], terms: list[str]) -> Any:
@@ -184,12 +195,12 @@ def _read_vectorizer(stored: dict[str, Any], terms: list[str]) -> Any:
     return vectorizer_from_json(stored, terms)
 
 
-def _read_labels(header: Mapping[str, Any], n_topics: int) -> dict[int, str]:
-    labels = _field(header, "labels", dict)
-    for topic, label in labels.items():
-        if not (topic.isdecimal() and int(topic) < n_topics and isinstance(label, str)):
-            raise ValueError("its labels are not strings keyed by its topics")
-    return {int(topic): label for topic, label in labels.items()}
+def _read_strings(header: Mapping[str, Any], name: str, n_topics: int) -> dict[int, str]:
+    strings = _field(header, name, dict)
+    for topic, text in strings.items():
+        if not (topic.isdecimal() and int(topic) < n_topics and isinstance(text, str)):
+            raise ValueError(f"its {name} are not strings keyed by its topics")
+    return {int(topic): text for topic, text in strings.items()}
 
 
 def _read_descriptions(header: Mapping[str, Any], n_topics: int) -> dict[int, Description]:
@@ -210,14 +221,14 @@ def _is_strings(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
-def _read_ids(header: Mapping[str, Any], fitted: Fitted) -> Ids | None:
+def _read_ids(header: Mapping[str, Any], answers: Answers) -> Ids | None:
     ids = _field(header, "ids", dict | None)
     if ids is None:
         return None
     values = _field(ids, "values", list)
     is_plain = all(isinstance(value, int | str) for value in values)
-    if fitted.paths is None or len(values) != len(fitted.paths) or not is_plain:
-        raise ValueError("its ids are not one integer or string for each row of 'paths'")
+    if answers.topic is None or len(values) != len(answers.topic) or not is_plain:
+        raise ValueError("its ids are not one integer or string for each of its rows")
     return Ids(values, _field(ids, "name", int | str | None))
 
 
@@ -226,12 +237,6 @@ def _read_chain(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> 
     if chain is None:
         return None
     # The state's own arrays can only be checked against the corpus, when a fit resumes.
-    state = {
-        name.removeprefix(_STATE): array
-        for name, array in arrays.items()
-        if str(name).startswith(_STATE)
-    }
+    state = stored_placer.below(_STATE, arrays)
     seed = check_integer(chain.get("seed"), "seed", 0, 2**32 - 1)
-    return Chain(
-        seed, _field(chain, "settings", dict), _field(chain, "digest", str), migrated_state(state)
-    )
+    return Chain(seed, _field(chain, "settings", dict), _field(chain, "digest", str), state)

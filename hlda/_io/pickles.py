@@ -31,7 +31,7 @@ def unpack(state: dict[str, Any]) -> tuple[dict[str, Any], Record | None]:
     if parts is None:
         return state, None
     header, arrays, vectorizer, ids = parts
-    record = from_parts(header, arrays)
+    record = from_parts(header | {"parameters": state}, arrays)
     columns = replace(record.columns, tokeniser=vectorizer)
     return _own(state), replace(record, columns=columns, ids=ids and Ids(*ids))
 

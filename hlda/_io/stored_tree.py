@@ -12,7 +12,7 @@ from scipy import sparse
 from hlda._core.fitted import Fitted
 from hlda._core.settings import MAX_DEPTH, Priors
 
-_MAX_COUNT = 2**53  # the last integer that sums of float64 counts hold exactly
+MAX_COUNT = 2**53  # the last integer that sums of float64 counts hold exactly
 _PRIOR_BOUND = 1e15
 
 Arrays = Mapping[str, np.ndarray]
@@ -27,15 +27,21 @@ def to_arrays(fitted: Fitted) -> dict[str, np.ndarray]:
         arrays[f"priors/{name}"] = np.asarray(values, np.float64)
     for name, table in (("counts", fitted.counts), ("profiles", fitted.profiles)):
         if table is not None:
-            table = table.astype(np.float64, copy=True)
-            table.sum_duplicates()
-            arrays[f"{name}/data"] = table.data
-            arrays[f"{name}/indices"] = table.indices.astype(np.int32, copy=False)
-            arrays[f"{name}/indptr"] = table.indptr.astype(np.int64, copy=False)
-    for name, dtype in ("paths", np.int32), ("is_fixed", np.bool_), ("vector_sums", np.float64):
+            arrays |= table_to_arrays(name, table, np.float64)
+    for name, dtype in ("is_fixed", np.bool_), ("vector_sums", np.float64):
         if (values := getattr(fitted, name)) is not None:
             arrays[name] = np.asarray(values, dtype)
     return arrays
+
+
+def table_to_arrays(name: str, table: sparse.csr_array, dtype: Any) -> dict[str, np.ndarray]:
+    table = table.astype(dtype, copy=True)
+    table.sum_duplicates()
+    return {
+        f"{name}/data": table.data,
+        f"{name}/indices": table.indices.astype(np.int32, copy=False),
+        f"{name}/indptr": table.indptr.astype(np.int64, copy=False),
+    }
 
 
 def from_arrays(arrays: Arrays, n_terms: int) -> Fitted:
@@ -46,19 +52,15 @@ def from_arrays(arrays: Arrays, n_terms: int) -> Fitted:
     n_documents = take(arrays, "n_documents", np.int64, len(parent))
     _check_sizes(n_documents, parent)
     shape = (len(parent), n_terms)
-    counts = _read_table(arrays, "counts", shape)
-    profiles = _read_table(arrays, "profiles", shape) if "profiles/data" in arrays else None
-    paths = None
-    if "paths" in arrays:
-        paths = take(arrays, "paths", np.int32, None, priors.depth)
-        _check_paths(paths, parent, n_documents)
+    counts = read_table(arrays, "counts", shape)
+    profiles = read_table(arrays, "profiles", shape) if "profiles/data" in arrays else None
     is_fixed = take(arrays, "is_fixed", np.bool_, len(parent)) if "is_fixed" in arrays else None
     vector_sums = None
     if "vector_sums" in arrays:
         vector_sums = take(arrays, "vector_sums", np.float64, len(parent), None)
-        if not (vector_sums.size and (np.abs(vector_sums) <= _MAX_COUNT).all()):
+        if not (vector_sums.size and (np.abs(vector_sums) <= MAX_COUNT).all()):
             raise ValueError("array 'vector_sums' is out of range")
-    return Fitted(parent, counts, n_documents, priors, paths, profiles, is_fixed, vector_sums)
+    return Fitted(parent, counts, n_documents, priors, None, profiles, is_fixed, vector_sums)
 
 
 def take(arrays: Arrays, name: str, dtype: Any, *shape: int | None) -> np.ndarray:
@@ -73,6 +75,16 @@ def take(arrays: Arrays, name: str, dtype: Any, *shape: int | None) -> np.ndarra
     ):
         raise ValueError(f"array {name!r} has shape {array.shape}, which does not fit the tree")
     return array
+
+
+def take_within(
+    arrays: Arrays, name: str, dtype: Any, length: int | None, low: float, high: float
+) -> np.ndarray:
+    """As `take`, for a row of values from `low` to `high`."""
+    values = take(arrays, name, dtype, length)
+    if not ((values >= low) & (values <= high)).all():
+        raise ValueError(f"array {name!r} is out of range")
+    return values
 
 
 def _read_priors(arrays: Arrays) -> Priors:
@@ -103,22 +115,24 @@ def _check_links(parent: np.ndarray, depth: int) -> None:
 
 
 def _check_sizes(n_documents: np.ndarray, parent: np.ndarray) -> None:
-    if n_documents[0] < 1 or n_documents.min() < 0 or n_documents.max() > _MAX_COUNT:
+    if n_documents[0] < 1 or n_documents.min() < 0 or n_documents.max() > MAX_COUNT:
         raise ValueError("array 'n_documents' is out of range")
     below = np.bincount(parent[1:], n_documents[1:], minlength=len(parent))
     if (below != n_documents)[parent[1:]].any():
         raise ValueError("array 'n_documents' does not add up from children to parents")
 
 
-def _read_table(arrays: Arrays, name: str, shape: tuple[int, int]) -> sparse.csr_array:
-    data = take(arrays, f"{name}/data", np.float64, None)
+def read_table(
+    arrays: Arrays, name: str, shape: tuple[int, int], dtype: Any = np.float64
+) -> sparse.csr_array:
+    data = take(arrays, f"{name}/data", dtype, None)
     indices = take(arrays, f"{name}/indices", np.int32, len(data))
     indptr = take(arrays, f"{name}/indptr", np.int64, shape[0] + 1)
     if indptr[0] != 0 or indptr[-1] != len(data) or (indptr[1:] < indptr[:-1]).any():
         raise ValueError(f"array '{name}/indptr' does not divide the entries into rows")
     if ((indices < 0) | (indices >= shape[1])).any():
         raise ValueError(f"array '{name}/indices' is out of range")
-    if not ((data >= 0) & (data <= _MAX_COUNT)).all():
+    if not ((data >= 0) & (data <= MAX_COUNT)).all():
         raise ValueError(f"array '{name}/data' is out of range")
     if len(data) < 2**31:
         indptr = indptr.astype(np.int32)
@@ -126,12 +140,3 @@ def _read_table(arrays: Arrays, name: str, shape: tuple[int, int]) -> sparse.csr
     if not table.has_canonical_format:
         raise ValueError(f"array '{name}/indices' is not increasing within each row")
     return table
-
-
-def _check_paths(paths: np.ndarray, parent: np.ndarray, n_documents: np.ndarray) -> None:
-    if ((paths < 0) | (paths >= len(parent))).any():
-        raise ValueError("array 'paths' is out of range")
-    if paths[:, 0].any() or (parent[paths[:, 1:]] != paths[:, :-1]).any():
-        raise ValueError("array 'paths' does not follow the parent links")
-    if (np.bincount(paths.ravel(), minlength=len(parent)) > n_documents).any():
-        raise ValueError("array 'paths' has more documents than 'n_documents'")

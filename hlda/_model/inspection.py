@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import is_dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,8 +11,9 @@ import numpy as np
 from scipy import sparse
 
 from hlda._core.columns import Ids
-from hlda._inference import Inference
 from hlda._input.documents import ids_of
+from hlda._model.placer import EMPTY, OTHER, STATUSES
+from hlda._model.placing import Placement
 from hlda._model.record import Record
 from hlda._utils.arguments import require
 from hlda._utils.tables import row_of
@@ -32,12 +33,12 @@ class WordOrigin(NamedTuple):
     probability: float
 
 
-def explain(
-    record: Record, counts: sparse.csr_array, vectors: np.ndarray | None
-) -> list[WordOrigin]:
+def explain(placed: Placement) -> list[WordOrigin]:
+    """For a document in Other, on the path that it came nearest to."""
+    record, counts = placed.record, placed.documents.counts
     if counts.shape[0] != 1:
         raise ValueError(f"explain takes one document; got {counts.shape[0]}.")
-    leaf = record.predictor.infer(counts, vectors=vectors).leaf
+    leaf = placed.likeliest_leaf
     probabilities = word_levels(record, counts, leaf)
     path, vocabulary = record.paths_to(leaf)[0], record.columns.vocabulary
     levels = probabilities.argmax(axis=1)
@@ -71,22 +72,37 @@ def word_levels(record: Record, counts: sparse.csr_array, leaves: np.ndarray) ->
     return chances
 
 
-def typical_rows(record: Record, placed: Inference, topic: int, n: int) -> np.ndarray:
-    """The `n` members with the largest share of words in `topic`, without copies."""
-    return next(typical_rows_of(record, placed, [topic], n))
+def typical_rows(placed: Placement, topic: int, n: int) -> np.ndarray:
+    """The `n` members with the largest share of words in `topic`, without copies.
+
+    Those of Other are the ones with the most words.
+    """
+    counts = placed.documents.counts
+    if topic < 0:
+        is_member, share = placed.answers.status == OTHER, placed.n_words
+    else:
+        is_member = placed.paths[:, placed.record.tree.level[topic]] == topic
+        share = placed.inference.shares[:, [topic]].toarray()[:, 0]
+    rows = np.flatnonzero(is_member & (placed.n_words > 0))
+    ranked = rows[np.argsort(-share[rows], kind="stable")]
+    return np.fromiter(islice(_without_copies(counts, ranked), n), np.intp)
 
 
-def typical_rows_of(
-    record: Record, placed: Inference, topics: Iterable[int], n: int
-) -> Iterator[np.ndarray]:
-    """`typical_rows` for each of `topics`."""
-    paths, shares = record.paths_to(placed.leaf), placed.shares.T.tocsr()
-    has_words = np.diff(placed.counts.indptr) > 0
-    for topic in topics:
-        rows, share = row_of(shares, topic)
-        is_member = (paths[rows, record.tree.level[topic]] == topic) & has_words[rows]
-        ranked = rows[is_member][np.argsort(-share[is_member], kind="stable")]
-        yield np.fromiter(islice(_without_copies(placed.counts, ranked), n), np.intp)
+def log_likelihood(placed: Placement) -> np.ndarray:
+    """Of each document's words, unknown ones too, so that a smaller vocabulary gains nothing.
+
+    An unknown word is taken to be as probable as one that the fit saw once.
+    """
+    record, known = placed.record, placed.inference.log_likelihood
+    if (n_unknown := record.columns.n_unknown) is None:
+        return known
+    n_known = record.placer.fitted.counts.sum()
+    n_all = n_known + n_unknown + 1
+    return (
+        known
+        + placed.n_words * np.log(n_known / n_all)
+        - placed.documents.n_unknown * np.log(n_all)
+    )
 
 
 def _without_copies(counts: sparse.csr_array, rows: np.ndarray) -> Iterator[int]:
@@ -109,20 +125,19 @@ def _are_near_copies(first: dict[int, int], second: dict[int, int]) -> bool:
     return 2 * shared >= _NEAR_COPY * (sum(first.values()) + sum(second.values()))
 
 
-def document_table(record: Record, placed: Inference | None, ids: Ids | None) -> Any:
+def document_table(record: Record, placed: Placement | None, ids: Ids | None) -> Any:
     """The table of the `placed` documents, or else of the training documents."""
-    pandas = require("pandas", extra="pandas")
-    if placed is not None:
-        paths = record.paths_to(placed.leaf)
-        extra = {"probability": placed.path_proba[np.arange(len(paths)), placed.leaf]}
-    elif record.fitted.paths is not None:
-        paths, ids, extra = record.fitted.paths, record.ids, {}
-    else:
+    pandas, answers = require("pandas", extra="pandas"), (placed or record).answers
+    if answers.topic is None:
         raise ValueError("This model does not hold its training documents' paths. Pass X.")
+    paths, ids = record.paths_to(answers.topic), ids if placed else record.ids
+    extra = {"probability": placed.probability[:, -1]} if placed else {}
     leaves, which = np.unique(paths[:, -1], return_inverse=True)
     labels = np.array([record.tree.label(leaf) for leaf in leaves], dtype=object)
-    table = {"leaf": paths[:, -1], "label": labels[which], **extra}
+    labels = np.where(answers.status == EMPTY, "", labels[which])
+    table = {"leaf": paths[:, -1], "label": labels, **extra}
     table.update({f"level_{level}": paths[:, level] for level in range(1, paths.shape[1])})
+    table["status"] = STATUSES[answers.status]
     return pandas.DataFrame(table, index=_as_index(pandas, ids))
 
 

@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hlda._core.fitted import Fitted
-from hlda._inference import Inference
-from hlda._input.documents import check_vocabulary
+from hlda._core.columns import check_vocabulary
 from hlda._model.inspection import typical_rows
+from hlda._model.placing import Placement
 from hlda._model.record import Record
 from hlda._utils.progress import progress_bar
 
@@ -39,20 +38,6 @@ def with_labels(record: Record, labels: Mapping[int, str | None]) -> Record:
     return replace(record, labels=merged)
 
 
-def follow_labels(old: Record, new: Fitted) -> dict[int, str]:
-    """More sweeps may renumber topics, so a label goes where most of its documents went."""
-    before, after = old.fitted.paths, new.paths
-    if before is None or after is None or before.shape != after.shape:
-        return {}
-    labels = {}
-    for topic, label in old.labels.items():
-        shared = np.bincount(after[before == topic], minlength=len(new.parent))
-        heir = int(shared.argmax())
-        if 2 * shared[heir] > max(old.fitted.n_documents[topic], new.n_documents[heir]):
-            labels[heir] = label
-    return labels
-
-
 _N_PHRASES = 12
 _N_DOCUMENTS = 5
 
@@ -73,7 +58,7 @@ class TopicSummary(NamedTuple):
 def named_one_by_one(
     record: Record,
     function: Callable[[TopicSummary], str | None],
-    placed: Inference | None,
+    placed: Placement | None,
     texts: Sequence[Any] | None,
     overwrite: bool,
 ) -> Iterator[dict[int, str]]:
@@ -98,7 +83,7 @@ def named_one_by_one(
                     int(tree.level[topic]),
                     name_of(topic),
                     _phrases(record, topic),
-                    _typical_texts(record, placed, texts, topic),
+                    _typical_texts(placed, texts, topic),
                     name_of(parent) if topic else None,
                     [name_of(other) for other in siblings if other != topic],
                     int(tree.n_documents[topic]),
@@ -119,10 +104,8 @@ def _phrases(record: Record, topic: int) -> list[str]:
     return list(dict.fromkeys([*described, *words]))[:_N_PHRASES]
 
 
-def _typical_texts(
-    record: Record, placed: Inference | None, texts: Sequence[Any] | None, topic: int
-) -> list[str]:
+def _typical_texts(placed: Placement | None, texts: Sequence[Any] | None, topic: int) -> list[str]:
     if placed is None or texts is None:
         return []
-    typical = (texts[row] for row in typical_rows(record, placed, topic, _N_DOCUMENTS))
+    typical = (texts[row] for row in typical_rows(placed, topic, _N_DOCUMENTS))
     return [text if isinstance(text, str) else " ".join(text) for text in typical]

@@ -2,23 +2,136 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+from scipy import sparse
+
+from hlda._core.fitted import subtree_matrix
 from hlda._inference import Inference
 from hlda._input.corpus import Documents
+from hlda._input.documents import check_index
 from hlda._input.embeddings import vectors_for
-from hlda._model.record import Record
+from hlda._model.placer import CODED, EMPTY, OTHER, PLACED, STATUSES
+from hlda._model.record import Answers, Record
 
 
-def read_for(record: Record, X: Any, embeddings: Any = None, encoder: Any = None) -> Documents:
-    """`X` in the model's terms, with vectors from `embeddings`, or else from `encoder`."""
-    documents = Documents.in_columns(X, record.columns, record.n_terms)
-    return documents.with_vectors(vectors_for(record.fitted, documents.texts, embeddings, encoder))
+@dataclass(frozen=True)
+class Placement:
+    """A model's answer for each document. What not every caller needs is worked out on use."""
+
+    record: Record
+    documents: Documents
+    n_threads: int = 1
+
+    @cached_property
+    def answers(self) -> Answers:
+        topic, is_coded = self.record.placer.place(self.documents, self._as_fitted)
+        status = statuses_of(self.record, topic, self.documents.is_empty & ~is_coded, is_coded)
+        return Answers.of(topic, status, len(self.record.fitted.parent))
+
+    @cached_property
+    def paths(self) -> np.ndarray:
+        """(documents, depth), with -1 from the first level at which a row has no topic."""
+        return self.record.paths_to(self.topic)
+
+    @property
+    def topic(self) -> np.ndarray:
+        """The deepest topic that holds each row."""
+        return np.asarray(self.answers.topic)
+
+    @property
+    def leaf(self) -> np.ndarray:
+        return self.paths[:, -1].copy()
+
+    @property
+    def likeliest_leaf(self) -> np.ndarray:
+        """`leaf`, or for a row that has none, the one that its words make most probable."""
+        return np.where(self.leaf >= 0, self.leaf, self.inference.leaf)
+
+    @property
+    def status(self) -> np.ndarray:
+        return STATUSES[self.answers.status]
+
+    @property
+    def n_words(self) -> np.ndarray:
+        """The words that the model knows."""
+        return np.asarray(self.documents.counts.sum(axis=1))
+
+    @property
+    def probability(self) -> np.ndarray:
+        """(documents, depth) for each topic of `paths`: 1 where it was coded, and 0 for none."""
+        is_coded = (self.answers.status == CODED)[:, None]
+        return np.where(is_coded, self.paths >= 0, self.proba_of(self.paths))
+
+    @cached_property
+    def inference(self) -> Inference:
+        """What the published topics' words say of each document."""
+        if self.record.placer.fitted is self.record.fitted:
+            return self._as_fitted
+        counts, vectors = self.documents.counts, self.documents.vectors
+        return self.record.predictor.infer(counts, self.n_threads, vectors)
+
+    @cached_property
+    def path_proba(self) -> sparse.csr_array:
+        """(documents, topics). Each level sums to 1, and a merge has the sum of its parts."""
+        record, n_topics = self.record, len(self.record.fitted.parent)
+        if record.placer.fitted is record.fitted:
+            return self._as_fitted.path_proba
+        leaves = record.placer.leaf_proba(self.documents, self._as_fitted, n_topics)
+        total = leaves.sum(axis=1)
+        proba = sparse.diags_array(1 / total.clip(1e-300)) @ leaves
+        proba = sparse.csr_array(proba @ subtree_matrix(record.fitted.parent).T)
+        if not total.all():  # all that these rows suit was dropped
+            proba += sparse.diags_array(1.0 * (total == 0)) @ self.inference.path_proba
+        np.minimum(proba.data, 1, out=proba.data)
+        return proba
+
+    def proba_of(self, topics: np.ndarray) -> np.ndarray:
+        """The probability of each of `topics`, which has one row a document; 0 for -1."""
+        rows = np.repeat(np.arange(len(topics)), topics.shape[1])
+        return self.path_proba[rows, topics.clip(0).ravel()].reshape(topics.shape) * (topics >= 0)
+
+    @cached_property
+    def _as_fitted(self) -> Inference:
+        counts, vectors = self.documents.counts, self.documents.vectors
+        return self.record.placer.predictor.infer(counts, self.n_threads, vectors)
 
 
 def place(
-    record: Record, X: Any, embeddings: Any = None, encoder: Any = None, n_threads: int = 1
-) -> Inference:
-    """What the tree says of each document. No row affects another."""
-    documents = read_for(record, X, embeddings, encoder)
-    return record.predictor.infer(documents.counts, n_threads, documents.vectors)
+    record: Record,
+    X: Any,
+    embeddings: Any = None,
+    encoder: Any = None,
+    n_threads: int = 1,
+    texts: list[Any] | None = None,
+) -> Placement:
+    """No row affects another. Where `X` is counts, `texts` may be what they were counted from."""
+    documents = Documents.in_columns(X, record.columns, record.n_terms)
+    with_texts = replace(documents, texts=documents.texts or texts)
+    vectors = vectors_of(record, with_texts, embeddings, encoder)
+    return Placement(record, documents.with_vectors(vectors), n_threads)
+
+
+def vectors_of(record: Record, documents: Documents, embeddings: Any, encoder: Any) -> Any:
+    """From `embeddings`, or else from `encoder`. A model goes without only if it is told to."""
+    if embeddings is False:
+        return None
+    check_index(documents.ids, embeddings=embeddings)
+    if record.fitted.vector_sums is not None and embeddings is None:
+        is_declined = encoder is None and (record.encoder_stamp or {}).get("name") is not None
+        if not is_declined and (encoder is None or documents.texts is None):
+            raise ValueError(
+                "This model was fitted with embeddings, and would give other answers without them. "
+                "Pass embeddings=, or text and an encoder. To go by words alone, pass "
+                "embeddings=False, or give a command --no-encoder."
+            )
+    return vectors_for(record.fitted, documents.texts, embeddings, encoder)
+
+
+def statuses_of(
+    record: Record, topic: np.ndarray, is_empty: np.ndarray, is_coded: Any
+) -> np.ndarray:
+    return np.select([is_empty, ~record.is_leaf[topic], is_coded], [EMPTY, OTHER, CODED], PLACED)

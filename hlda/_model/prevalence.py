@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from hlda._inference import Inference
 from hlda._input.dates import time_of
 from hlda._input.groups import MISSING, NO_DATE, Groups
+from hlda._model.placing import Placement
 from hlda._model.record import Record
 from hlda._topics.tree import TopicTree
 from hlda._utils.arguments import check_integer, require
@@ -125,13 +125,12 @@ def check_level(record: Record, level: Any) -> int:
     return check_integer(level, "level", 0, record.tree.depth - 1)
 
 
-def topics_at(record: Record, placed: Inference, level: int) -> np.ndarray:
+def topics_at(record: Record, placed: Placement, level: int) -> np.ndarray:
     """Each document's topic at one level, or UNPLACED where only the prior would speak."""
-    topics = record.paths_to(placed.leaf)[:, level]
-    return np.where(placed.has_evidence, topics, UNPLACED)
+    return placed.paths[:, level]
 
 
-def prevalence_table(record: Record, placed: Inference, groups: Groups, level: Any) -> Any:
+def prevalence_table(record: Record, placed: Placement, groups: Groups, level: Any) -> Any:
     level = check_level(record, level)
     table = Prevalence.count(record.tree, topics_at(record, placed, level), groups, level).table()
     return require("pandas", extra="pandas").DataFrame(table)

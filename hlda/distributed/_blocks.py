@@ -14,7 +14,7 @@ import numpy as np
 from hlda import readers
 from hlda._core.settings import MAX_DOCUMENTS
 from hlda._input.bottom_k import Rows, as_rows, sizes_of, taken
-from hlda._input.documents import materialise, read_new
+from hlda._input.documents import column_names, materialise
 from hlda._input.embeddings import check_row_count, unit_rows
 from hlda._input.labels import check_labels
 from hlda._utils.arguments import require
@@ -133,7 +133,7 @@ def summarise(index: int, block: Any, *beside: Any) -> Summary:
         summary = Summary(documents.n_rows, int(sizes_of(rows).sum()), len(documents.labelled))
         if isinstance(rows, list):
             return summary
-        names = read_new(X, None, None)[1].feature_names if hasattr(X, "columns") else None
+        names = column_names(X) if hasattr(X, "columns") else None
         return replace(summary, n_terms=rows.shape[1], names=names, vocabulary=vocabulary)
 
 

@@ -17,7 +17,7 @@ from hlda._core.fitted import Fitted
 from hlda._estimator import HierarchicalLDA, adopt, copy_with, place, record_of, settings_of
 from hlda._fit.checkpoint import Checkpoint, Identity
 from hlda._input.bottom_k import joined
-from hlda._input.documents import read_new
+from hlda._input.corpus import Documents
 from hlda._input.parameters import draw_seed
 from hlda._io import stored_tree
 from hlda._model.record import Chain, Record
@@ -172,6 +172,6 @@ def _resumed(saved: Record | None, model: HierarchicalLDA, sample: Sample) -> Re
     if not isinstance(texts, list) or has_settings_of(columns.vectorizer, model.vectorizer, texts):
         return saved
     # A checkpoint lacks a vectorizer that holds code, so that is fitted again.
-    columns = read_new(texts, model.vectorizer, None)[1]
+    columns = Documents.in_new_columns(texts, model.vectorizer, None).columns
     is_same = np.array_equal(np.asarray(columns.vocabulary), np.asarray(saved.columns.vocabulary))
     return replace(saved, columns=columns) if is_same else None

@@ -11,7 +11,7 @@ import numpy as np
 
 from hlda._input import bottom_k
 from hlda._input.bottom_k import Rows, as_rows, joined, sizes_of, taken
-from hlda._input.documents import read_new
+from hlda._input.documents import column_names
 from hlda.readers import Corpus
 
 
@@ -75,7 +75,7 @@ class _Reading:
                 self.text_columns = batch.text_columns
                 rows, labels = as_rows(batch.documents), self._labels_of(batch)
             elif not isinstance(rows := as_rows(batch), list) and hasattr(batch, "columns"):
-                self._name_columns(read_new(batch, None, None)[1].feature_names)
+                self._name_columns(column_names(batch))
             sizes, start = sizes_of(rows), self.n_documents
             self._hashes[0].update(sizes.astype("<i8").tobytes())
             if isinstance(rows, list):

@@ -3,7 +3,6 @@
 import copy
 import pickle
 import warnings
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -40,7 +39,7 @@ def unseen(drawn):
 @pytest.fixture(scope="module")
 def old(X):
     terms = [f"term{column}" for column in range(X.shape[1])]
-    model = HierarchicalLDA(branching=(3, 3), random_state=0).fit(X, vocabulary=terms)
+    model = HierarchicalLDA(branching=(3, 3), other=0, random_state=0).fit(X, vocabulary=terms)
     return model.set_params(branching="auto")
 
 
@@ -63,37 +62,36 @@ def is_below(model, topic):
     return (model.paths_ == topic).any(axis=1)
 
 
-def assert_whole(new, old):
+def assert_whole(new, old, has_drops=False):
     tree, fitted, before = new.tree_, record_of(new).fitted, record_of(old).fitted
     assert tree.depth == new.depth == len(new.alpha_) == len(new.gamma_) + 1
     assert (tree.parent < np.arange(len(tree))).all()
     assert (tree.level[tree.leaves] == tree.depth - 1).all()
     below = np.bincount(tree.parent[1:], tree.n_documents[1:], len(tree))
     below[tree.leaves] = tree.n_documents[tree.leaves]
-    np.testing.assert_array_equal(below, tree.n_documents)
+    np.testing.assert_array_equal(below[1:], tree.n_documents[1:])
     assert tree.n_documents.min() > 0
-    assert tree.n_documents[0] == old.tree_.n_documents[0]
+    assert tree.n_documents[0] == old.tree_.n_documents[0] >= below[0]
     assert fitted.counts.data.min() > 0
-    np.testing.assert_allclose(fitted.counts.sum(axis=0), before.counts.sum(axis=0), atol=1e-6)
-    if before.paths is None:
+    for name in ("counts", "profiles")[: 1 + (before.profiles is not None)]:
+        lost = getattr(before, name).sum(axis=0) - getattr(fitted, name).sum(axis=0)
+        assert lost.min() > -1e-6
+        assert has_drops or lost.max() < 1e-6
+    if before.profiles is None:
         return
-    np.testing.assert_array_equal(tree.parent[new.paths_[:, 1:]], new.paths_[:, :-1])
-    through = np.bincount(new.paths_.ravel(), minlength=len(tree))
-    assert (through <= tree.n_documents).all()
-    assert through[0] == len(old.paths_)
-    np.testing.assert_allclose(fitted.profiles.sum(axis=0), before.profiles.sum(axis=0), atol=1e-6)
+    paths = new.paths_[new.labels_ >= 0]
+    np.testing.assert_array_equal(tree.parent[paths[:, 1:]], paths[:, :-1])
+    assert (np.bincount(paths.ravel(), minlength=len(tree)) <= tree.n_documents).all()
+    assert len(new.paths_) == len(old.paths_)
     assert set(fitted.profiles.nonzero()[0]) <= set(tree.leaves)
 
 
 def assert_others_stay(new, old, topics):
     """Each leaf outside these subtrees keeps its label and its documents."""
     named = np.isin(old.paths_, topics).any(axis=1)
-    # An only child goes by its parent's custom label, so automatic labels are compared apart.
-    before, after = (m.tree_.with_labels(dict.fromkeys(m.tree_.custom_labels)) for m in (old, new))
-    for leaf in np.unique(old.paths_[~named, -1]):
-        assert is_below(new, new.new_ids_[leaf])[is_below(old, leaf)].all()
-        assert after.label(new.new_ids_[leaf]) == before.label(leaf)
-        assert new.tree_.custom_labels.get(new.new_ids_[leaf]) == old.tree_.custom_labels.get(leaf)
+    for leaf in set(old.labels_[~named]) - {-1}:
+        assert (new.labels_[old.labels_ == leaf] == new.new_ids_[leaf]).all()
+        assert new.tree_.label(new.new_ids_[leaf]) == old.tree_.label(leaf)
 
 
 def test_a_rename_changes_one_label_and_no_number(old, X, leaves):
@@ -128,7 +126,7 @@ def test_merged_leaves_become_one(old, unseen, leaves, branch):
     (merged,) = set(new.new_ids_[pair])
     assert new.tree_.custom_labels == {merged: "Both"}
     np.testing.assert_array_equal(is_below(new, merged), np.isin(old.paths_[:, -1], pair))
-    assert np.mean(new.predict(unseen) == new.new_ids_[old.predict(unseen)]) > 0.95
+    np.testing.assert_array_equal(new.predict(unseen), new.new_ids_[old.predict(unseen)])
     assert_whole(new, old)
     assert_others_stay(new, old, pair)
 
@@ -145,7 +143,7 @@ def test_a_moved_leaf_takes_its_words_along(old, unseen, branches, leaves):
     new = old.edit([edit("move", topic=leaf, under=branches[1])])
     moved = new.new_ids_[leaf]
     assert new.tree_.parent[moved] == new.new_ids_[branches[1]]
-    assert np.mean(new.predict(unseen) == new.new_ids_[old.predict(unseen)]) > 0.95
+    np.testing.assert_array_equal(new.predict(unseen), new.new_ids_[old.predict(unseen)])
     # The old branch's words are foreign to the new one, so the leaf must now hold them.
     words = np.argsort(-old.components_[branches[0]])[:5]
     assert new.components_[moved, words].sum() > 3 * old.components_[leaf, words].sum()
@@ -158,8 +156,7 @@ def test_a_group_deepens_the_tree(old, X, unseen, branches, leaves):
     (group,) = new.tree_.custom_labels
     assert (old.depth, new.depth, new.tree_.parent[group]) == (3, 4, new.new_ids_[branches[0]])
     assert set(new.tree_.children(group)) == set(new.new_ids_[leaves[0][:2]])
-    paths, before = new.predict_path(unseen), new.new_ids_[old.predict(unseen)]
-    assert np.mean((paths == before[:, None]).any(axis=1)) > 0.95
+    np.testing.assert_array_equal(new.predict(unseen), new.new_ids_[old.predict(unseen)])
     assert new.perplexity(unseen) < 1.05 * old.perplexity(unseen)
     assert_whole(new, old)
     assert_others_stay(new, old, [])
@@ -169,7 +166,7 @@ def test_a_group_deepens_the_tree(old, X, unseen, branches, leaves):
 
 
 def test_priors_given_by_level_follow_the_depth(quick, X):
-    old = quick(branching=(2, 2), alpha=(3, 2, 1), eta=0.1, gamma=(1, 2)).fit(X)
+    old = quick(branching=(2, 2), other=0, alpha=(3, 2, 1), eta=0.1, gamma=(1, 2)).fit(X)
     new = old.edit([edit("group", topics=old.tree_.children(0), as_="All")])
     assert (new.alpha, new.gamma, new.branching) == ((3, 2, 0.5, 0.5), (1, 2, 2), (2, 2, 2))
     assert_whole(new, old)
@@ -194,13 +191,13 @@ def test_a_split_branch_keeps_its_leaves_whole(old, X, branches):
     assert adjusted_rand_score(new.paths_[:, -1], old.paths_[:, -1]) == 1
 
 
-@pytest.mark.parametrize("has_documents", [True, False])
-def test_a_dropped_topic_s_documents_are_placed_again(old, X, branches, leaves, has_documents):
-    new = old.edit([edit("drop", topic=branches[0])], X if has_documents else None)
+def test_a_dropped_topic_s_documents_go_to_other(old, X, branches, leaves):
+    new = old.edit([edit("drop", topic=branches[0])])
     assert set(np.flatnonzero(new.new_ids_ < 0)) == {branches[0], *leaves[0]}
     assert len(new.tree_) == len(old.tree_) - 1 - len(leaves[0])
-    assert np.mean(new.predict(X) == new.paths_[:, -1]) > 0.9
-    assert_whole(new, old)
+    np.testing.assert_array_equal(new.predict(X), new.labels_)
+    np.testing.assert_array_equal(new.labels_ == -1, is_below(old, branches[0]))
+    assert_whole(new, old, has_drops=True)
     assert_others_stay(new, old, [branches[0]])
 
 
@@ -221,16 +218,21 @@ def test_growth_leaves_a_merge_alone(old, unseen, leaves):
     assert record_of(new).fitted.is_fixed[merged]
 
 
-def test_embeddings_are_carried(old, X, branches, leaves):
-    record = record_of(old)
-    vectors = np.random.default_rng(0).normal(size=(N_FITTED, 4))
-    sums = indicator(old.paths_[:, -1], len(old.tree_)) @ vectors
-    old = copy_with(old, replace(record, fitted=replace(record.fitted, vector_sums=sums)))
-    new = old.edit([edit("merge", topics=leaves[0]), edit("group", topics=branches[1:])])
-    expected = indicator(new.paths_[:, -1], len(new.tree_)) @ vectors
-    np.testing.assert_allclose(record_of(new).fitted.vector_sums, expected, atol=1e-9)
-    new = old.edit([edit("split", topic=leaves[0][0], into=2), edit("drop", topic=branches[1])], X)
-    np.testing.assert_allclose(record_of(new).fitted.vector_sums.sum(axis=0), vectors.sum(axis=0))
+def test_embeddings_are_carried(old, X):
+    vectors = np.eye(len(old.tree_))[old.labels_] + np.random.default_rng(0).normal(
+        0, 0.02, (N_FITTED, 13)
+    )
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    old = clone(old).set_params(branching=(3, 3)).fit(X, embeddings=vectors)
+    first, *others = old.tree_.children(0)
+    for edits in (
+        [edit("merge", topics=old.tree_.children(first)), edit("group", topics=others)],
+        [edit("split", topic=old.tree_.children(first)[0], into=2), edit("drop", topic=others[0])],
+    ):
+        new = old.edit(edits, X, embeddings=vectors)
+        expected = indicator(new.labels_, len(new.tree_)) @ vectors
+        np.testing.assert_allclose(record_of(new).fitted.vector_sums, expected, atol=1e-4)
+        np.testing.assert_array_equal(new.predict(X, embeddings=vectors), new.labels_)
 
 
 def test_an_edited_model_saves_and_reports(old, X, branches, leaves, tmp_path):
@@ -259,7 +261,11 @@ def test_a_named_topic_that_is_emptied_is_reported(old, branches, leaves):
     [
         ("rename", "must be a list"),
         ([3], 'Edit 1, 3: an edit is a mapping whose "op"'),
-        ([edit("delete", topic=1)], "one of rename, merge, move, group, split, drop"),
+        ([edit("delete", topic=1)], "one of rename, describe, merge, move, group, fold, split"),
+        ([edit("assign", topic=1)], "lacks 'texts' or 'hashes'"),
+        ([edit("assign", topic=1, as_="New", texts=["a"])], "only one of 'topic' or 'as'"),
+        ([edit("assign", topic=1, texts="one text")], "must list the rows' whole texts"),
+        ([edit("assign", topic=1, hashes=["12"])], "16 hexadecimal digits"),
         ([edit("move", topic=1, to=2)], "no field 'to'. It takes 'topic' and 'under'"),
         ([edit("split", topic=1)], "lacks 'into'"),
         ([edit("split", topic=1, into=1)], "2 or more"),
@@ -344,7 +350,7 @@ def test_random_edits_leave_a_whole_model(old, drawn, X, unseen, kind, seed, tmp
             if not str(error).startswith("Edit "):
                 raise
             continue
-        assert_whole(new, model)
+        assert_whole(new, model, has_drops=any(e["op"] == "drop" for e in edits))
         if kind != "for serving":
             named = [k for e in edits for k in e.get("topics", [e.get("topic")])]
             if not {"merge", "move"} & {e["op"] for e in edits[:-1]}:  # they widen later edits
@@ -357,3 +363,14 @@ def test_random_edits_leave_a_whole_model(old, drawn, X, unseen, kind, seed, tmp
     np.testing.assert_allclose(hlda.load(tmp_path / "model.hlda").transform(X[:9]).sum(axis=1), 1)
     if kind != "for serving":
         model.partial_fit(X[:30])
+
+
+def test_a_dropped_topic_does_not_grow_back(text_model, texts):
+    branch = int(text_model.paths_[0, 1])
+    is_junk = text_model.paths_[:, 1] == branch
+    model = text_model.edit([{"op": "drop", "topic": branch}])
+    for _ in range(2):
+        model.partial_fit(texts)
+        assert np.mean(model.labels_[is_junk] == -1) > 0.95
+        assert np.mean(model.labels_[~is_junk] >= 0) > 0.95
+        np.testing.assert_array_equal(model.labels_, model.predict(texts))

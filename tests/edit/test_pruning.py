@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,7 +10,7 @@ from hlda import TopicTree
 from hlda._core.fitted import Fitted
 from hlda._core.settings import Priors
 from hlda._edit import pruning
-from hlda._edit.pruning import prune, survivors
+from hlda._edit.pruning import merged, survivors
 
 
 def fitted_from(parent, counts, paths):
@@ -34,6 +36,11 @@ def random_fitted(depth, seed):
     return fitted_from(parent, rng.poisson(0.4, (len(parent), 6)) / 3, paths)
 
 
+def prune(fitted, min_documents=None, max_leaves=None):
+    smaller, new_id = merged(fitted, survivors(fitted, min_documents, max_leaves))
+    return replace(smaller, paths=new_id[fitted.paths]), new_id
+
+
 def tree_of(fitted):
     return TopicTree(fitted.parent, fitted.counts, fitted.n_documents, 1, paths=fitted.paths)
 
@@ -49,7 +56,6 @@ def test_pruning_meets_its_limits_and_loses_nothing(depth, seed, min_documents, 
     assert after.n_documents.min() >= min(min_documents, 40)
     assert (after.level[after.leaves] == depth - 1).all()
     assert (after.level[new_id] == before.level).all()
-    assert (pruned.paths == new_id[fitted.paths]).all()
     assert (np.bincount(pruned.paths.ravel()) == pruned.n_documents).all()
     assert new_id[survivors(fitted, min_documents, max_leaves)].tolist() == list(range(len(after)))
     expected = np.zeros(pruned.counts.shape)

@@ -91,7 +91,11 @@ def test_empty_and_unknown_documents_keep_their_rows(text_model, texts, method):
     assert len(result) == 4
     assert np.isfinite(result).all()
     assert_array_equal(result[1], getattr(text_model, method)(texts[:1])[0])
-    assert_array_equal(result[0], result[2])
+    assert_array_equal(result[0], result[3])
+    if method == "score_samples":  # unknown words have a cost
+        assert result[2] < result[0]
+    else:
+        assert_array_equal(result[0], result[2])
 
 
 def test_perplexity_needs_a_word(text_model):

@@ -15,6 +15,7 @@ BAD = {
     "resolution": [0, -1, np.nan, 1e9, "auto", None],
     "outline": [["a"], "a", 1],
     "new_branches": ["no", None],
+    "other": [-0.1, 0.9, None, "none", True],
     "branching": [0, 2.5, (3,), (3, -1), "many", 10**9],
     "alpha": [0, -1, np.nan, np.inf, (1, 1), (1, np.nan, 1), None, "1", 10**400],
     "eta": [1e-9, [[1, 1, 1]], np.ones((3, 1)), {1, 2, 3}, 1j],

@@ -15,7 +15,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 
 import hlda
-from hlda._input.documents import as_text, materialise, read_new
+from hlda._input.documents import as_text, materialise
 from hlda.text import make_vectorizer
 
 TABLES = [polars.DataFrame, pyarrow.table, pyarrow.record_batch]
@@ -45,9 +45,9 @@ def test_a_table_of_ids_and_texts_is_refused(table, ids):
 
 @pytest.mark.parametrize("table", TABLES)
 def test_a_table_of_counts_names_its_terms(table):
-    counts, columns = read_new(materialise(table({"fee": [1, 0], "card": [2, 3]})), None, None)
-    assert counts.toarray().tolist() == [[1, 2], [0, 3]]
-    assert columns.vocabulary.tolist() == ["fee", "card"]
+    tree = hlda.HierarchicalLDA(1).fit(table({"fee": [1, 0], "card": [2, 3]})).tree_
+    assert tree.counts.toarray().tolist() == [[1, 5]]
+    assert tree.vocabulary.tolist() == ["fee", "card"]
 
 
 def test_a_lazy_table_is_refused():
@@ -68,12 +68,14 @@ def test_a_lazy_table_is_refused():
 )
 def test_lists_of_whole_texts_get_a_warning(rows):
     with pytest.warns(UserWarning, match="one string a document"):
-        read_new(rows, None, None)
+        hlda.HierarchicalLDA(1).fit(rows)
 
 
 def test_key_phrases_get_no_warning():
     with warnings.catch_warnings(action="error"):
-        read_new([["New York", "support vector machine"], ["fee"], ["a b", "c", "d"]], None, None)
+        hlda.HierarchicalLDA(1).fit(
+            [["New York", "support vector machine"], ["fee"], ["a b", "c", "d"]]
+        )
 
 
 def test_tokens_stay_whole_under_a_count_vectorizer(tmp_path):

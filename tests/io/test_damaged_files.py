@@ -100,7 +100,10 @@ def test_a_bad_header_is_named(original, path, changes, message):
         ("counts/data", lambda a: a * np.nan, "out of range"),
         ("profiles/data", lambda a: a[1:], "shape"),
         ("priors/eta", np.zeros_like, "out of range"),
-        ("paths", lambda a: a[:, ::-1], "parent links"),
+        ("answers/topic", lambda a: a + 99, "out of range"),
+        ("answers/n_rows", np.zeros_like, "more rows"),
+        ("placer/topic", lambda a: a[1:], "shape"),
+        ("placer/topic", np.zeros_like, "sends a leaf to a branch"),
     ],
 )
 def test_a_bad_array_is_named(original, path, name, damage, message):

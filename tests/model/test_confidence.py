@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.base import clone
 
-from hlda._estimator import place, record_of
+from hlda._estimator import place
 from hlda._model.confidence import runners_up
 
 
@@ -23,18 +24,18 @@ def test_every_kind_of_input_has_a_confidence(text_model, model, counts, tokens)
         assert 0.9 < np.median(found) <= found.max() <= 1 + 1e-9
 
 
-def test_a_half_with_no_known_word_has_no_say(text_model, terms):
-    texts = ["", terms[0], f"{terms[0]} unheard unheard unheard"]
-    expected = text_model.transform_level(texts, 2).max(axis=1)
-    np.testing.assert_allclose(text_model.confidence(texts), expected)
+def test_a_half_with_no_known_word_has_no_say(text_model, texts, terms):
+    model = clone(text_model).set_params(other=0).fit(texts)
+    short = [terms[0], f"{terms[0]} unheard unheard unheard"]
+    np.testing.assert_allclose(model.confidence(short), model.transform_level(short, 2).max(axis=1))
 
 
 def test_the_runner_up_of_a_certain_document_is_the_next_best_leaf(model, counts):
     leaves = model.tree_.leaves
     short, long = (place(model, counts * times) for times in (1, 30))
-    rival, chance = runners_up(record_of(model), short)
+    rival, chance = runners_up(short)
     np.testing.assert_allclose(chance, np.sort(short.path_proba[:, leaves].toarray())[:, -2])
-    certain_rival, no_chance = runners_up(record_of(model), long)
+    certain_rival, no_chance = runners_up(long)
     is_certain = (no_chance == 0) & (chance > 0)
     assert is_certain.any()
     assert np.mean(certain_rival[is_certain] == rival[is_certain]) > 0.8

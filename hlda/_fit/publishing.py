@@ -1,0 +1,137 @@
+"""From a trained tree to a model: its rows are placed by the rule that will place all others."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from hlda._core.fitted import Fitted
+from hlda._core.settings import Settings
+from hlda._input.corpus import Documents
+from hlda._model.centres import Centres
+from hlda._model.placer import DROPPED, Codes, Placer
+from hlda._model.placing import Placement, statuses_of
+from hlda._model.record import Answers, Record
+from hlda._training import joining
+from hlda._utils.tables import indicator
+
+
+class Share(NamedTuple):
+    """What further rows add to the model of a sample. Shares may be summed in any order."""
+
+    fitted: Fitted | None  # None if none of them is in a leaf
+    answers: Answers
+
+
+def published(
+    trained: Fitted,
+    documents: Documents,
+    is_pinned: np.ndarray,
+    settings: Settings,
+) -> Record:
+    """Under Gibbs sampling, the training rows stay where the chain has them."""
+    assert trained.paths is not None
+    leaf, fitted = trained.paths[:, -1], replace(trained, paths=None)
+    rows = _distinct(documents)
+    members = documents.only(rows)
+    placer = replace(
+        Placer.of(fitted),
+        centres=Centres.of(members, leaf[rows], len(fitted.parent)),
+        codes=_with_pins(Codes(), documents, leaf, is_pinned),
+    ).with_limits(members, leaf[rows], settings.other)
+    record = Record(fitted, placer, Answers(np.zeros(0, np.int64)), documents.columns)
+    if settings.method == "gibbs":
+        topic = leaf * ~documents.is_empty
+        status = statuses_of(record, topic, documents.is_empty, False)
+        answers = Answers.of(topic, status, len(fitted.parent))
+    else:
+        answers = Placement(record, documents, settings.n_threads).answers
+    return replace(record, answers=replace(answers, hashes=documents.hashes), ids=documents.ids)
+
+
+def grown(
+    old: Record,
+    trained: Fitted,
+    batch: Documents,
+    is_pinned: np.ndarray,
+    is_dropped: np.ndarray,
+    n_threads: int,
+) -> Record:
+    """The model after `partial_fit`, which has fitted the edited topics as they were."""
+    assert trained.paths is not None
+    leaf, fitted = trained.paths[:, -1], replace(trained, paths=None)
+    rows, n_topics = _distinct(batch), len(fitted.parent)
+    rows = rows[~is_dropped[rows]]
+    members, (earlier, topic) = batch.only(rows), _centres_by_group(old)
+    added = earlier.counting(members).of_others(members, leaf[rows], n_topics)
+    centres, topic = earlier.joined(added), np.append(topic, np.arange(n_topics))
+    dropped = np.flatnonzero((topic == DROPPED) & (np.diff(centres.words.indptr) > 0))
+    placer = replace(
+        Placer.of(fitted),
+        centres=centres.regrouped(indicator(topic, n_topics)),
+        limits=old.placer.limits,
+        dropped=centres.regrouped(indicator(dropped, len(topic)).T) if len(dropped) else None,
+        codes=_with_pins(old.placer.codes, batch, leaf, is_pinned),
+    )
+    record = replace(old, fitted=fitted, placer=placer, columns=batch.columns, ids=batch.ids)
+    answers = Placement(record, batch, n_threads).answers.after(old.answers)
+    return replace(record, answers=replace(answers, hashes=batch.hashes), chain=None)
+
+
+def share_of(placed: Placement, rng: np.random.Generator) -> Share:
+    """The placer stays the sample's, so that each row is counted where `predict` will put it."""
+    rows = np.flatnonzero((placed.leaf >= 0) & placed.documents.has_evidence)
+    words, guide, fitted = placed.documents.only(rows), placed.record.placer.fitted, None
+    if len(rows):
+        leaf = placed.leaf[rows]
+        fitted = joining.share_of(guide, words.counts, leaf, words.vectors, rng, placed.n_threads)
+    return Share(fitted, placed.answers.totals())
+
+
+def summed(first: Share, *others: Share) -> Share:
+    trees, answers = [share.fitted for share in (first, *others) if share.fitted], first.answers
+    for share in others:
+        answers = answers.after(share.answers)
+    return Share(joining.summed(*trees) if trees else None, answers.totals())
+
+
+def with_share(record: Record, share: Share) -> Record:
+    """The model with more rows counted in. It then holds no row's own answer."""
+    fitted, answers = summed(Share(record.fitted, record.answers), share)
+    assert fitted is not None
+    placer = replace(record.placer, fitted=replace(record.placer.fitted, profiles=None))
+    return replace(record, fitted=fitted, placer=placer, answers=answers, ids=None)
+
+
+def _distinct(documents: Documents) -> np.ndarray:
+    """One row of each set of copies, which would vouch for each other; and no empty row."""
+    rows = np.sort(np.unique(documents.hashes, return_index=True)[1])
+    return rows[~documents.is_empty[rows]]
+
+
+def _with_pins(
+    codes: Codes, documents: Documents, leaf: np.ndarray, is_pinned: np.ndarray
+) -> Codes:
+    """Copies of one text can have only one answer: the code that most of them were given."""
+    rows = np.flatnonzero(is_pinned)
+    pairs = np.column_stack([documents.hashes[rows], leaf[rows].astype(np.uint64)])
+    _, first, n_given = np.unique(pairs, axis=0, return_index=True, return_counts=True)
+    rows = rows[first[np.lexsort((first, -n_given))]]
+    return codes.updated(documents.hashes[rows], leaf[rows])
+
+
+def _centres_by_group(record: Record) -> tuple[Centres, np.ndarray]:
+    """A centre for each group that holds rows, and each one's published topic."""
+    placer = record.placer
+    assert placer.centres is not None
+    centres, topic = placer.centres, placer.topic
+    holds_rows = np.ones(len(topic), bool)
+    for split in placer.splits:
+        centres, holds_rows[split.groups] = centres.joined(split.parts), False
+    centres = centres.regrouped(sparse.diags_array(1.0 * holds_rows).tocsr())
+    if placer.dropped is not None:
+        centres = centres.joined(placer.dropped)
+    return centres, np.pad(topic, (0, len(centres) - len(topic)), constant_values=DROPPED)

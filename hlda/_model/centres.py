@@ -1,0 +1,150 @@
+"""The centre of each group of documents, and how like it a document is.
+
+Likeness is a cosine, in TF-IDF and between centred vectors. A document's unknown words count in its
+length and match nothing, so they are evidence against every group.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+
+from hlda._core.fitted import Fitted
+from hlda._input.corpus import Documents
+from hlda._utils.tables import indicator, row_of, unit_rows
+
+_VECTOR_SHARE = 2 / 3  # of the likeness of a document that has a vector
+_TINY = 1e-6
+
+
+@dataclass(frozen=True)
+class Centres:
+    words: sparse.csr_array  # (groups, terms) float32: summed unit rows of TF-IDF
+    vectors: np.ndarray | None  # (groups, dimensions) float32: summed centred unit vectors
+    document_frequency: np.ndarray  # (terms,) int64
+    n_documents: int  # that the frequencies are of
+    mean_vector: np.ndarray | None  # (dimensions,) float32
+
+    @classmethod
+    def of(cls, documents: Documents, group: np.ndarray, n_groups: int) -> Centres:
+        """A document of group -1 is in none."""
+        n_terms, vectors = documents.counts.shape[1], documents.vectors
+        mean = None if vectors is None else vectors.mean(axis=0, dtype=float).astype(np.float32)
+        frequency = np.bincount(documents.counts.indices, minlength=n_terms)
+        empty = cls(sparse.csr_array((0, n_terms)), None, frequency, len(documents), mean)
+        return empty.of_others(documents, group, n_groups)
+
+    @classmethod
+    def of_profiles(cls, fitted: Fitted) -> Centres:
+        """The nearest thing for a model of an older format, whose documents are gone."""
+        assert fitted.profiles is not None
+        n_documents, sums, mean = int(fitted.n_documents[0]), fitted.vector_sums, None
+        frequency = np.rint(fitted.profiles.sum(axis=0)).astype(np.int64).clip(max=n_documents)
+        words = fitted.profiles.multiply(1 + np.log((n_documents + 1) / (frequency + 1)))
+        sizes = sparse.diags_array(fitted.n_documents.astype(float))
+        words = sparse.csr_array(sizes @ unit_rows(sparse.csr_array(words)), dtype=np.float32)
+        if sums is not None:
+            mean = (sums.sum(axis=0) / n_documents).astype(np.float32)
+            sums = (sums - sizes @ (sums.any(axis=1, keepdims=True) * mean)).astype(np.float32)
+        return cls(words, sums, frequency, n_documents, mean)
+
+    def of_others(self, documents: Documents, group: np.ndarray, n_groups: int) -> Centres:
+        """The centres of other documents, weighted and centred as these are."""
+        members, (words, vectors) = indicator(group, n_groups, np.float32), self._rows(documents)
+        sums = None if vectors is None else members @ vectors
+        if sums is None and self.mean_vector is not None:
+            sums = np.zeros((n_groups, len(self.mean_vector)), np.float32)
+        return replace(self, words=sparse.csr_array(members @ words), vectors=sums)
+
+    def regrouped(self, members: sparse.csr_array) -> Centres:
+        """`members` has a row for each new group, with a one for each old group in it."""
+        members = members.astype(np.float32)
+        vectors = None if self.vectors is None else members @ self.vectors
+        return replace(self, words=sparse.csr_array(members @ self.words), vectors=vectors)
+
+    def joined(self, other: Centres) -> Centres:
+        """The groups of both, with the weights of the second, which may have further terms."""
+        shape = self.words.shape[0], other.words.shape[1]
+        words = sparse.csr_array((self.words.data, self.words.indices, self.words.indptr), shape)
+        vectors = None
+        if self.vectors is not None and other.vectors is not None:
+            vectors = np.vstack([self.vectors, other.vectors])
+        words = sparse.vstack([words, other.words], format="csr")
+        return replace(other, words=words, vectors=vectors)
+
+    def counting(self, documents: Documents) -> Centres:
+        """With these documents in the frequencies too. They may have further terms."""
+        frequency = np.bincount(documents.counts.indices, minlength=documents.counts.shape[1])
+        frequency[: len(self.document_frequency)] += self.document_frequency
+        n_documents = self.n_documents + len(documents)
+        return replace(self, document_frequency=frequency, n_documents=n_documents)
+
+    def likeness(
+        self, documents: Documents, groups: np.ndarray, leave_out: bool = False
+    ) -> np.ndarray:
+        """The likeness of each document to each group in its row of `groups`.
+
+        With `leave_out`, each document is in its groups, and is first taken out of their centres.
+        """
+        words, vectors = self._rows(documents)
+        own = _squares(words)[:, None] if leave_out else None
+        products = np.column_stack([_products(words, self.words, group) for group in groups.T])
+        by_words = _cosines(products, _squares(self.words)[groups], own)
+        if vectors is None or self.vectors is None:
+            return by_words
+        own = _squares(vectors)[:, None] if leave_out else None
+        products = np.column_stack([(vectors * self.vectors[k]).sum(axis=1) for k in groups.T])
+        by_vectors = _cosines(products, _squares(self.vectors)[groups], own)
+        return _VECTOR_SHARE * by_vectors + (1 - _VECTOR_SHARE) * by_words
+
+    def likeness_to_all(self, documents: Documents) -> np.ndarray:
+        """(documents, groups), for a few groups."""
+        return self.likeness(documents, np.tile(np.arange(len(self)), (len(documents), 1)))
+
+    def __len__(self) -> int:
+        return int(self.words.shape[0])
+
+    def _rows(self, documents: Documents) -> tuple[sparse.csr_array, np.ndarray | None]:
+        """Unit rows of TF-IDF, without the part that unknown words take; and centred vectors."""
+        counts, vectors = documents.counts, documents.vectors
+        idf_of_unknown = np.log(self.n_documents + 1) + 1
+        idf = (idf_of_unknown - np.log(self.document_frequency + 1)).astype(np.float32)
+        values = (1 + np.log(counts.data, dtype=np.float32)) * idf[counts.indices]
+        words = sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
+        lengths = np.sqrt(_squares(words) + documents.n_unknown * idf_of_unknown**2)
+        words.data /= np.repeat(lengths.astype(np.float32), np.diff(counts.indptr))
+        if vectors is None or self.mean_vector is None:
+            return words, None
+        return words, unit_rows((vectors - self.mean_vector) * vectors.any(axis=1, keepdims=True))
+
+
+def _cosines(products: np.ndarray, squares: np.ndarray, own: np.ndarray | None) -> np.ndarray:
+    if own is not None:
+        products, squares = products - own, squares - 2 * products + own
+    return np.where(squares > 1e3 * _TINY, products / np.sqrt(squares.clip(_TINY)), 0)
+
+
+def _squares(table: sparse.csr_array | np.ndarray) -> np.ndarray:
+    if isinstance(table, np.ndarray):
+        return np.square(table).sum(axis=1, dtype=float)
+    squares = sparse.csr_array((np.square(table.data), table.indices, table.indptr), table.shape)
+    return squares @ np.ones(table.shape[1], np.float32)
+
+
+def _products(rows: sparse.csr_array, centres: sparse.csr_array, group: np.ndarray) -> np.ndarray:
+    """The product of each row with the centre of its group, one dense centre at a time."""
+    order = np.argsort(group, kind="stable")
+    rows, dense = rows[order], np.zeros(rows.shape[1], np.float32)
+    present, first = np.unique(group[order], return_index=True)
+    bounds = rows.indptr[np.append(first, len(order))].tolist()
+    for k, (start, stop) in zip(present.tolist(), pairwise(bounds), strict=True):
+        terms, values = row_of(centres, k)
+        dense[terms] = values
+        rows.data[start:stop] *= dense[rows.indices[start:stop]]
+        dense[terms] = 0
+    products = np.empty(len(order))
+    products[order] = rows @ np.ones(rows.shape[1], np.float32)
+    return products
