@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from hlda._estimator import HierarchicalLDA
     from hlda._model.placing import Placement
 
-__all__ = ["Passages", "mix", "split", "table"]
+__all__ = ["PASSAGE_WORDS", "Passages", "mix", "split", "table"]
 
 
 def split(documents: Any, n_words: int = PASSAGE_WORDS) -> Passages:

@@ -48,6 +48,8 @@ class Model:
         The encoder in use.
     reading : dict
         How the fit's file was read, to pass to `hlda.readers.read` as `preferred`.
+    is_edited : bool
+        Whether a person renamed or edited topics after the fit.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class Model:
         self._path, self._n_threads = path, count_threads(n_jobs)
         self._record, self._parameters = model_file.load(path)
         self.tree, self.reading = self._record.tree, dict(self._record.reading)
+        self.is_edited = self._record.is_edited
         if encoder is not None and encoder is not False:
             if not is_encoder(encoder):
                 raise ValueError("The encoder needs a model's name or folder.")

@@ -41,5 +41,9 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
             file.flush()
             os.fsync(file.fileno())
         os.replace(draft, target)
+    except OSError as error:
+        if error.strerror and error.filename in (None, str(draft)):  # a full disk names no file
+            raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+        raise
     finally:
         draft.unlink(missing_ok=True)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import atexit
 import gc
+import signal
 import sys
 import warnings
 from collections.abc import Sequence
@@ -16,8 +17,8 @@ from typing import NoReturn
 
 from hlda import __version__
 from hlda.cli import _assign, _demo, _edit, _fit, _report, _show, _trends
-from hlda.cli._console import describe, discard, say, standard_streams
-from hlda.cli._files import check_outputs
+from hlda.cli._console import describe, say, standard_streams
+from hlda.cli._files import check_outputs, keeping_edited_models
 
 __all__ = ["main"]
 
@@ -30,33 +31,48 @@ _COMMANDS = {
     "edit": _edit,
     "demo": _demo,
 }
-_INTERRUPTED = 130  # 128 + SIGINT, as shells report it
-_PIPE_CLOSED = 141  # 128 + SIGPIPE
+_BY_SIGNAL = 128  # plus the signal's number, as shells report it
+_SIGPIPE = 13  # Windows has no name for it
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line and return its exit status."""
+    received: list[int] = []
     if argv is None:  # the process is ours: it makes few cycles, and needs no last collection
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
+        _stop_as_for_ctrl_c(received)
     with standard_streams():
         arguments = _make_parser().parse_args(argv)
         try:
             check_outputs(arguments)
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: say(f"hlda: warning: {message}")
-                arguments.run(arguments)
+                with keeping_edited_models(arguments):
+                    arguments.run(arguments)
             sys.stdout.flush()
         except KeyboardInterrupt as interrupt:
             say(f"hlda: interrupted. {interrupt}")
-            return _INTERRUPTED
+            return _BY_SIGNAL + (received[0] if received else signal.SIGINT)
         except BrokenPipeError:
-            discard(sys.stdout)
-            return _PIPE_CLOSED
+            return _BY_SIGNAL + _SIGPIPE
         except (ValueError, OSError, ImportError, MemoryError) as error:
             say(f"hlda: error: {describe(error)}")
             return 1
     return 0
+
+
+def _stop_as_for_ctrl_c(received: list[int]) -> None:
+    """A request to terminate, or a closed terminal, saves the work and removes temporary files."""
+
+    def stop(number: int, frame: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # `timeout` sends two, and the second would cut the saving short
+            raise KeyboardInterrupt
+
+    for number in signal.Signals:
+        if number.name in ("SIGTERM", "SIGHUP") and signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, stop)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -18,7 +18,8 @@ from hlda.cli._inputs import (
     check_level,
     kept_names,
     load_model,
-    split_if_asked,
+    passage_length,
+    split,
     warn_of_unknown,
 )
 from hlda.cli._options import (
@@ -45,30 +46,26 @@ _TOPIC_WORDS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s MODEL INPUT [-o FILE] [options]"
     add_model(parser)
     add_input(parser)
     add = parser.add_argument
-    add(
-        "-o",
-        "--output",
-        type=Target,
-        metavar="FILE",
-        help="a .csv, .xlsx, .parquet or .jsonl file (default: CSV on standard output)",
-    )
-    add("--bom", action="store_true", help="start CSV with the mark by which Excel knows UTF-8")
-    add_running(parser, seed=False)
-
-    table = parser.add_argument_group("the table")
-    add = table.add_argument
+    formats = "a .csv, .xlsx, .parquet or .jsonl file (default: CSV on standard output)"
+    add("-o", "--output", type=Target, metavar="FILE", help=formats)
+    add_keeping(parser)
     add("--details", action="store_true", help="add level labels, the runner-up and a confidence")
-    add_keeping(table)
+
+    table = parser.add_argument_group("other tables")
+    add = table.add_argument
     add("--min-probability", type=share, metavar="P", help="leave less probable labels empty")
     add("--min-confidence", type=share, metavar="C", help="the same, by the confidence")
     add_passages(table, "one row a passage, with its offsets")
     add("--mix", action="store_true", help="each document's shares of topics, by its passages")
     add("--level", type=int, metavar="N", help="the level of those topics (default: 1)")
-    add_encoder(parser)
+    add("--bom", action="store_true", help="mark standard output as UTF-8, as a .csv file is")
     add_reading(parser)
+    add_encoder(parser)
+    add_running(parser, seed=False)
 
 
 def run(arguments: Namespace) -> None:
@@ -107,11 +104,11 @@ class _Assignments:
             raise ValueError("--level needs --mix. Without it, every level has a column.")
         self._n_labelled = np.zeros(len(self._tree), np.int64)
         self._n_rows = self._n_unknown = 0
-        is_passages = (arguments.passages or arguments.passage_words) and not arguments.mix
-        self._noun = "passages" if is_passages else "documents"
+        self._length = passage_length(arguments, model.reading)
+        self._noun = "passages" if self._length and not arguments.mix else "documents"
 
     def of(self, batch: Corpus) -> _Rows:
-        passages = split_if_asked(batch, self._arguments)
+        passages = None if self._length is None else split(batch, self._length)
         ours: Table
         if passages is None:
             placed = self._model.place(batch.documents, vocabulary=batch.vocabulary)

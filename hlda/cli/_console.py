@@ -9,7 +9,13 @@ import time
 import warnings
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, redirect_stderr, suppress
+from contextlib import (
+    AbstractContextManager,
+    contextmanager,
+    redirect_stderr,
+    redirect_stdout,
+    suppress,
+)
 from typing import TYPE_CHECKING, Any, TextIO
 
 from hlda.utils import showing_progress
@@ -74,25 +80,34 @@ def logged(batches: Iterable[Corpus], verb: str, quiet: bool) -> Iterator[Corpus
             last_said = time.monotonic()
 
 
-class _Forgiving:
-    """A stream that drops what it cannot write, as to a closed pipe or a full disk."""
+class _Guarded:
+    """A stream whose failure, as on a closed pipe or a full disk, is named or else passed over."""
 
-    def __init__(self, stream: TextIO) -> None:
-        self._stream = stream
+    def __init__(self, stream: TextIO, name: str | None) -> None:
+        self._stream, self._name = stream, name
 
     def write(self, text: str) -> int:
         try:
             self._stream.write(text)
-            self._stream.flush()
-        except OSError:
-            discard(self._stream)
+        except OSError as error:
+            self._fail(error)
         return len(text)
 
     def flush(self) -> None:
-        """Each write is flushed already."""
+        try:
+            self._stream.flush()
+        except OSError as error:
+            self._fail(error)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
+
+    def _fail(self, error: OSError) -> None:
+        # Python flushes the stream as it exits, which would fail again.
+        with suppress(OSError), open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), self._stream.fileno())
+        if self._name is not None:
+            raise OSError(error.errno, error.strerror, self._name) from None
 
 
 @contextmanager
@@ -104,12 +119,7 @@ def standard_streams() -> Iterator[None]:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    messages: Any = _Forgiving(sys.stderr)
-    with redirect_stderr(messages):
+    results: Any = _Guarded(sys.stdout, "standard output")
+    messages: Any = _Guarded(sys.stderr, None)
+    with redirect_stdout(results), redirect_stderr(messages):
         yield
-
-
-def discard(stream: TextIO) -> None:
-    """Send a broken stream to nowhere. Python flushes it as it exits, which would fail again."""
-    with suppress(OSError), open(os.devnull, "wb") as nowhere:
-        os.dup2(nowhere.fileno(), stream.fileno())

@@ -39,6 +39,7 @@ class _AddEdit(argparse.Action):
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s MODEL [EDITS] -o NEW [options]"
     add = parser.add_argument
     add("model", type=Source, metavar="MODEL", help="a model file, which is left as it is")
     edits = add("edits", type=Source, metavar="EDITS", help=f"a JSON file such as {_EXAMPLE}")
@@ -57,9 +58,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ]:
         about: dict[str, Any] = {"nargs": count, "metavar": names, "help": meaning}
         group.add_argument(flag, action=_AddEdit, dest="options", default=[], **about)
-    add_running(parser, seed=False)
-    add_encoder(parser)
     add_reading(parser)
+    add_encoder(parser)
+    add_running(parser, seed=False)
 
 
 def run(arguments: Namespace) -> None:

@@ -17,11 +17,12 @@ from typing import TYPE_CHECKING, Any
 import hlda
 from hlda.cli._console import ProgressLog, logged, say, showing_bars, warn
 from hlda.cli._inputs import (
-    by_passage,
     find_column,
+    in_passages,
+    passage_length,
     read_batches,
     read_corpus,
-    split_if_asked,
+    reading_options,
     stored_size,
     summarise,
 )
@@ -45,22 +46,29 @@ if TYPE_CHECKING:
 
 SUMMARY = "fit a tree to a file or folder, and save the model"
 _MODEL_OPTIONS = """depth resolution branching alpha eta gamma level_prior gem_mean gem_scale
-    new_branches method init max_iter tol encoder checkpoint_interval"""
+    new_branches method init max_iter tol checkpoint_interval"""
 _LARGE_BYTES = 2**23  # a smaller file, even if compressed, holds no more text than a sample does
+_FEW_DOCUMENTS, _MANY_PASSAGES = 50, 5  # so few make no tree, and each has several subjects
 _FILE_NAME = re.compile(r".*\.(txt|csv|tsv|lst|list)|-", re.IGNORECASE)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s INPUT -o MODEL [options]"
     add_input(parser)
     add = parser.add_argument
+    switch_off = partial(add, action="store_false", default=None)
     add("-o", "--output", type=Target, metavar="MODEL", required=True, help="the file to write")
-    add_running(parser)
+    add("--resolution", type=float, metavar="X", help="larger gives finer topics (default: 1)")
+    add("--depth", type=each(int), metavar="N", help="levels with the root, or auto (default: 3)")
+    add("--outline", type=Source, metavar="FILE", help="topics that you know, with seed words")
+    add("--label-column", action="append", metavar="NAME", help="your codes; repeat it for levels")
+    switch_off("--no-encoder", dest="encoder", help="go by words alone, even for short texts")
     add_reading(parser)
 
     add = parser.add_argument_group("the tree (a comma separates one value a level)").add_argument
-    add("--depth", type=each(int), metavar="N", help="levels with the root, or auto (default: 3)")
-    add("--resolution", type=float, metavar="X", help="larger gives finer topics (default: 1)")
-    add("--encoder", metavar="NAME", help="add embeddings from this model, as all-MiniLM-L6-v2")
+    switch_off = partial(add, action="store_false", default=None)
+    add("--encoder", metavar="NAME", help="add embeddings: auto, or a model's name or folder")
+    switch_off("--no-new-branches", dest="new_branches", help="add no topic beside the named ones")
     add("--branching", type=each(int), metavar="N,N", help="children a node (default: inferred)")
     add("--alpha", type=each(float), metavar="X", help="prior on level shares (default: learned)")
     add("--eta", type=each(float), metavar="X", help="prior on a topic's terms (default: learned)")
@@ -74,12 +82,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--tol", type=float, metavar="X", help="tolerance of the stopping rule; 0 runs all sweeps")
     add("--min-documents", type=positive, metavar="N", help="prune topics with fewer documents")
     add("--max-leaves", type=positive, metavar="N", help="prune to this many leaves")
-
-    add = parser.add_argument_group("saying what you know").add_argument
-    add("--outline", type=Source, metavar="FILE", help="names and seed words: a list, or JSON")
-    add("--label-column", action="append", metavar="NAME", help="pins rows; repeat it for levels")
-    switch_off = partial(add, action="store_false", default=None)
-    switch_off("--no-new-branches", dest="new_branches", help="add no topic beside the named ones")
 
     text = parser.add_argument_group("turning text into terms")
     add = text.add_argument
@@ -95,7 +97,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch_off = partial(add, action="store_false", default=None)
     switch_off("--keep-case", dest="lowercase", help="do not fold case")
     switch_off("--no-lemmas", dest="lemmas", help="count each form of a word apart")
-    add_passages(text, "fit on the passages of long documents")
+    add_passages(text, "fit on passages (default: for a few long documents)")
 
     add = parser.add_argument_group("long fits").add_argument
     add("--checkpoint", type=Target, metavar="FILE", help="keep the fit here, and resume it")
@@ -103,6 +105,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--resume", action="store_true", help="continue the checkpoint, or a fit cut by Ctrl-C")
     add("--in-memory", action="store_true", help="hold all of a large input, and do not stream it")
     add("--small", action="store_true", help="leave the training state out of the model")
+    add_running(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -110,6 +113,7 @@ def run(arguments: Namespace) -> None:
     model = hlda.HierarchicalLDA(
         random_state=arguments.seed,
         n_jobs=arguments.jobs,
+        encoder=None if arguments.encoder is False else arguments.encoder,
         outline=_read_outline(arguments.outline),
         **pick(arguments, _MODEL_OPTIONS),
     ).check_params()
@@ -121,9 +125,13 @@ def run(arguments: Namespace) -> None:
             f"{arguments.input} holds counts, so the options that turn text into terms or "
             "embeddings do not apply. Leave them out."
         )
+    reading = reading_options(arguments, corpus)
+    if (sample is None or sample.is_whole) and _needs_passages(corpus, arguments):
+        reading["passage_words"] = hlda.passages.PASSAGE_WORDS
+        corpus, sample = in_passages(corpus, reading["passage_words"]), None
     labels = _labels_of(corpus, arguments)
     n_documents = len(corpus) if sample is None else sample.n_documents
-    with destination.keeping_the_work(model.set_params(vectorizer=vectorizer)):
+    with destination.keeping_the_work(model.set_params(vectorizer=vectorizer), reading):
         with showing_sweeps(model, n_documents, corpus.notes, arguments.quiet):
             if sample is None:
                 model.fit(corpus.documents, vocabulary=corpus.vocabulary, labels=labels)
@@ -132,7 +140,7 @@ def run(arguments: Namespace) -> None:
                 hlda.streaming.fit(model, source, sample=sample, labels=labels)
         if limits := pick(arguments, "min_documents max_leaves"):
             model = model.prune(**limits)
-        destination.save(model, corpus)
+        destination.save(model, corpus, reading)
     if not arguments.quiet:
         tree = model.tree_
         print(tree, file=sys.stderr)
@@ -162,20 +170,31 @@ def showing_sweeps(
 def _read(arguments: Namespace) -> tuple[Corpus, Sample | None]:
     """The documents to hold in memory: all, or the sample of a large input."""
     if arguments.in_memory or arguments.method == "gibbs" or stored_size(arguments) < _LARGE_BYTES:
-        corpus = read_corpus(arguments)
-        if passages := split_if_asked(corpus, arguments):
-            corpus = by_passage(corpus, passages)
-        return corpus, None
+        return in_passages(read_corpus(arguments), passage_length(arguments, {})), None
     sample = hlda.streaming.take_sample(_batches(arguments, "Read"), arguments.label_column or ())
     note = () if sample.is_whole else (f"a sample of {len(sample.corpus):,} finds the topics",)
     return replace(sample.corpus, notes=sample.corpus.notes + note), sample
 
 
 def _batches(arguments: Namespace, verb: str) -> Iterator[Corpus]:
+    n_words = passage_length(arguments, {})
     for batch in logged(read_batches(arguments, {}), verb, arguments.quiet):
-        if passages := split_if_asked(batch, arguments):
-            batch = replace(by_passage(batch, passages), notes=(*batch.notes, "as passages"))
-        yield batch
+        notes = batch.notes if n_words is None else (*batch.notes, "as passages")
+        yield replace(in_passages(batch, n_words), notes=notes)
+
+
+def _needs_passages(corpus: Corpus, arguments: Namespace) -> bool:
+    is_decided = arguments.passages is not None or arguments.passage_words or arguments.label_column
+    if is_decided or len(corpus) > _FEW_DOCUMENTS or not isinstance(corpus.documents, list):
+        return False
+    if len(hlda.passages.split(corpus.documents)) < _MANY_PASSAGES * len(corpus):
+        return False
+    if not arguments.quiet:
+        say(
+            "The documents are few and long, so the fit and later commands use their passages. "
+            "--no-passages keeps them whole."
+        )
+    return True
 
 
 def _read_outline(path: str | None) -> dict[str, Any] | None:

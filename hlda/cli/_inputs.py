@@ -13,7 +13,7 @@ import numpy as np
 import hlda
 from hlda.cli._console import logged, say, warn
 from hlda.cli._files import check_outputs
-from hlda.cli._options import given, pick
+from hlda.cli._options import pick
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -24,8 +24,16 @@ if TYPE_CHECKING:
 
 # A model holds no path, so `vocabulary` is not among these.
 _REMEMBERED = "format encoding text_column id_column delimiter header_line sheet transpose pattern"
-_NOT_STRINGS = {"text_column": list, "header_line": int, "transpose": bool, "titles": bool}
+_NOT_STRINGS = {
+    "text_column": list,
+    "header_line": int,
+    "transpose": bool,
+    "join_columns": bool,
+    "passage_words": int,
+}
 _BATCH_ROWS = 4000
+
+Reading = dict[str, Any]  # what a model keeps of how its input was read
 
 
 def load_model(arguments: Namespace) -> Model:
@@ -41,7 +49,7 @@ def as_estimator(model: Model, arguments: Namespace) -> hlda.HierarchicalLDA:
 
 def read_for(model: Model, arguments: Namespace) -> tuple[Corpus, sparse.csr_array]:
     """The whole input, and its counts in the model's terms."""
-    corpus = read_corpus(arguments, model.reading)
+    corpus = in_passages(read_corpus(arguments, model.reading), model.reading.get("passage_words"))
     counts = model.count(corpus.documents, vocabulary=corpus.vocabulary)
     if not arguments.quiet:
         say(summarise(len(corpus), corpus.notes))
@@ -64,9 +72,9 @@ def warn_of_unknown(n_unknown: int, n_rows: int, noun: str = "documents") -> Non
         warn(f"{n_unknown:,} of {n_rows:,} {noun} have no term that the model knows.")
 
 
-def reading_options(arguments: Namespace) -> dict[str, Any]:
-    """What a model keeps of how its input was read."""
-    return pick(arguments, _REMEMBERED)
+def reading_options(arguments: Namespace, corpus: Corpus) -> Reading:
+    chosen = {"text_column": list(corpus.text_columns)} if corpus.text_columns else {}
+    return chosen | pick(arguments, _REMEMBERED)
 
 
 def read_corpus(arguments: Namespace, remembered: Mapping[str, Any] | None = None) -> Corpus:
@@ -94,12 +102,22 @@ def summarise(n_documents: int, notes: Sequence[str]) -> str:
     return f"Read {n_documents:,} documents" + (f" ({'; '.join(notes)})" if notes else "")
 
 
-def split_if_asked(corpus: Corpus, arguments: Namespace) -> Passages | None:
-    if not (arguments.passages or arguments.passage_words):
+def passage_length(arguments: Namespace, remembered: Reading) -> int | None:
+    """The words a passage, or None where documents stay whole."""
+    if arguments.passages is False:
         return None
+    n_words = arguments.passage_words or remembered.get("passage_words")
+    return n_words or (hlda.passages.PASSAGE_WORDS if arguments.passages else None)
+
+
+def split(corpus: Corpus, n_words: int) -> Passages:
     if not isinstance(corpus.documents, list):
-        raise ValueError(f"Passages need text, but {arguments.input} holds counts.")
-    return hlda.passages.split(corpus.documents, **given(n_words=arguments.passage_words))
+        raise ValueError("Passages need text, but the input holds counts.")
+    return hlda.passages.split(corpus.documents, n_words)
+
+
+def in_passages(corpus: Corpus, n_words: int | None) -> Corpus:
+    return corpus if n_words is None else by_passage(corpus, split(corpus, n_words))
 
 
 def by_passage(corpus: Corpus, passages: Passages) -> Corpus:

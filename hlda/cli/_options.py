@@ -30,7 +30,7 @@ def add_input(parser: argparse.ArgumentParser) -> None:
 
 
 def add_running(parser: argparse.ArgumentParser, seed: bool = True) -> None:
-    add = parser.add_argument
+    add = parser.add_argument_group("running").add_argument
     if seed:
         add("--seed", type=int, default=0, metavar="N", help="one seed, one tree (default: 0)")
     add("-j", "--jobs", type=int, default=-1, metavar="N", help="threads (default: all cores)")
@@ -38,10 +38,11 @@ def add_running(parser: argparse.ArgumentParser, seed: bool = True) -> None:
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
+    meaning = "the column of the text, if it is not found; repeat it to join several"
+    parser.add_argument("--text-column", action="append", metavar="NAME", help=meaning)
     add = parser.add_argument_group("reading INPUT (all worked out unless given)").add_argument
     add("--format", metavar="NAME", help="such as folder, lines, table, xlsx, jsonl, ris or ldac")
     add("--encoding", metavar="NAME", help="such as utf-8, gb18030, cp1252 or big5")
-    add("--text-column", action="append", metavar="NAME", help="repeat it to join several")
     add("--id-column", metavar="NAME", help="the column or JSON field of the ids")
     add("--delimiter", type=lambda s: _DELIMITER_NAMES.get(s, s), metavar="C", help="or 'tab'")
     add("--header-line", type=int, metavar="N", help="with 0, the columns are named 1, 2, ...")
@@ -73,7 +74,7 @@ def add_day_order(group: Any) -> None:
 
 def add_passages(group: Any, meaning: str) -> None:
     add = group.add_argument
-    add("--passages", action="store_true", help=meaning)
+    add("--passages", action=argparse.BooleanOptionalAction, help=meaning)
     add("--passage-words", type=positive, metavar="N", help="their length (default: 100)")
 
 

@@ -24,20 +24,21 @@ SUMMARY = "write a page for exploring a model's tree"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s MODEL -o PAGE [--documents INPUT] [options]"
     add_model(parser)
     add = parser.add_argument
     add("-o", "--output", type=Target, metavar="PAGE", required=True, help="the HTML file to write")
+    add("--documents", dest="input", type=Source, metavar="INPUT", help="list and search these")
+    add_keeping(parser)
     add("--title", help="the page's title")
-    add_running(parser, seed=False)
 
     documents = parser.add_argument_group("documents in the page")
-    add = documents.add_argument
-    add("--documents", dest="input", type=Source, metavar="INPUT", help="list and search these")
-    add_keeping(documents)
-    add("--max-text-mb", type=float, metavar="MB", help="room for their text (default: 50)")
+    meaning = "room for their text (default: 50)"
+    documents.add_argument("--max-text-mb", type=float, metavar="MB", help=meaning)
     add_day_order(documents)
-    add_encoder(parser)
     add_reading(parser)
+    add_encoder(parser)
+    add_running(parser, seed=False)
 
 
 def run(arguments: Namespace) -> None:

@@ -6,24 +6,21 @@ import shutil
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 import hlda
-from hlda.cli._console import warn
-from hlda.cli._files import check_outputs
-from hlda.cli._inputs import reading_options
+from hlda.cli._files import check_outputs, model_at
+from hlda.cli._inputs import Reading
 from hlda.cli._options import Target
 from hlda.utils import replacing
 
 if TYPE_CHECKING:
     from hlda.readers import Corpus
     from hlda.serving import Model
-
-_MOST_LABELS_NAMED = 10
 
 
 class Destination:
@@ -44,7 +41,7 @@ class Destination:
             raise ValueError(f"There is nothing to resume: {named} does not exist.")
 
     @contextmanager
-    def keeping_the_work(self, model: hlda.HierarchicalLDA) -> Iterator[None]:
+    def keeping_the_work(self, model: hlda.HierarchicalLDA, reading: Reading) -> Iterator[None]:
         """Fit `model` within this. It resumes what there is to resume, and survives Ctrl-C."""
         checkpoint = self._origin
         is_copy = self._continues and self._is_output(checkpoint)
@@ -63,7 +60,7 @@ class Destination:
                 raise
             is_taken = self._output.exists() or self._partial.exists()
             path = self._partial if is_taken else self._output
-            model.save(path, reading=reading_options(self._arguments))
+            model.save(path, reading=reading)
             raise KeyboardInterrupt(
                 f"The tree after {model.n_iter_} sweeps is in {path}. Add --resume to continue."
             ) from None
@@ -77,29 +74,16 @@ class Destination:
             if is_copy and not model.__sklearn_is_fitted__():
                 self._partial.unlink()
 
-    def save(self, model: hlda.HierarchicalLDA, corpus: Corpus) -> None:
+    def save(self, model: hlda.HierarchicalLDA, corpus: Corpus, reading: Reading) -> None:
         """Write the finished model. A continued fit keeps the labels of the model it replaces."""
-        old, lost = self._replaced(), []
+        old = model_at(self._output) if self._continues else None
         if old is not None and old.tree.custom_labels:
-            if self._continues:
-                model.set_labels(_inherited_labels(old, model, corpus))
-            kept = set(model.tree_.custom_labels.values())
-            lost = [label for label in old.tree.custom_labels.values() if label not in kept]
-        reading = reading_options(self._arguments)
+            model.set_labels(_inherited_labels(old, model, corpus))
         model.save(self._output, training_state=not self._arguments.small, reading=reading)
         self._partial.unlink(missing_ok=True)
-        if lost:
-            more = ", ..." * (len(lost) > _MOST_LABELS_NAMED)
-            named = ", ".join(map(repr, lost[:_MOST_LABELS_NAMED]))
-            warn(f"The new tree lacks labels that {self._output} had: {named}{more}.")
 
     def _is_output(self, path: Path | None) -> bool:
         return path is not None and path.resolve() == self._output.resolve()
-
-    def _replaced(self) -> Model | None:
-        with suppress(ValueError, OSError):  # there is no file, or it is no model
-            return hlda.serving.Model(self._output)
-        return None
 
 
 def _inherited_labels(old: Model, model: hlda.HierarchicalLDA, corpus: Corpus) -> dict[int, str]:

@@ -12,6 +12,7 @@ SUMMARY = "print a model's tree"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s MODEL [options]"
     add_model(parser)
     add = parser.add_argument
     formats = "text", "json", "dot", "outline"

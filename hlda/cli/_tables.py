@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import json
 import re
@@ -24,7 +23,9 @@ Table = dict[str, Any]
 
 DECIMALS = 4
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
-_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
+_NUMBER = re.compile(r"-[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?%?")
+_KEY = re.compile(rf"[-+@][\w.@-]*|{_NUMBER.pattern}")  # it can call nothing, and must still match
+_NEEDS_QUOTES = re.compile('[,;"\n]')
 # Excel's limits. It counts a cell's length in UTF-16 units.
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 1_048_576, 16_384, 32_767
 _WIDEST, _ROWS_MEASURED = 50, 200
@@ -58,7 +59,7 @@ def write_tables(
             if suffix in (".jsonl", ".ndjson"):
                 _write_json_lines(first(), text)
             else:
-                _write_csv(first(), text, bom)
+                _write_csv(first(), text, bom or suffix == ".csv")  # or Excel garbles accents
             text.detach()
     if suffix not in ("", ".csv", ".txt", ".jsonl", ".ndjson", ".parquet", ".xlsx"):
         warn(f"{path} holds CSV. For another format, end its name in .xlsx, .parquet or .jsonl.")
@@ -85,12 +86,11 @@ def _encodable(text: str) -> str:
 
 
 def _write_csv(batches: Iterable[Table], output: TextIO, bom: bool) -> None:
-    writer = csv.writer(output, lineterminator="\n")
     for number, table in enumerate(batches):
         if number == 0:
-            output.write("\ufeff" if bom else "")
-            writer.writerow(_as_text(one_line(name)) for name in table)
-        writer.writerows(zip(*(_csv_cells(*named) for named in table.items()), strict=True))
+            output.write("\ufeff" * bom + ",".join(_csv_cells("", [*map(one_line, table)])) + "\n")
+        rows = zip(*(_csv_cells(*named) for named in table.items()), strict=True)
+        output.write("".join(f"{','.join(row)}\n" for row in rows))
 
 
 def _write_json_lines(batches: Iterable[Table], output: TextIO) -> None:
@@ -100,23 +100,28 @@ def _write_json_lines(batches: Iterable[Table], output: TextIO) -> None:
         output.writelines(f"{encode(dict(zip(table, row, strict=True)))}\n" for row in rows)
 
 
-def _csv_cells(name: str, column: Any) -> list[Any]:
+def _csv_cells(name: str, column: Any) -> list[str]:
     if _is_text(column):
         clean = one_line if name in ("id", "label") else _line_by_line
-        cell_of = {text: _as_text(clean(text)) for text in set(column)}
+        harmless = _KEY if name == "id" else _NUMBER
+        cell_of = {text: _quoted(_as_text(clean(text), harmless)) for text in set(column)}
         return [cell_of[text] for text in column]
-    if _is_fraction(column):
-        return ["" if cell is None else f"{cell:.{DECIMALS}f}" for cell in _cells_of(column)]
-    return _cells_of(column)
+    form = f".{DECIMALS}f" if _is_fraction(column) else "d"
+    return ["" if cell is None else format(cell, form) for cell in _cells_of(column)]
+
+
+def _quoted(cell: str) -> str:
+    """Also for a semicolon, at which spreadsheets may cut. The csv module cannot be told that."""
+    return '"{}"'.format(cell.replace('"', '""')) if _NEEDS_QUOTES.search(cell) else cell
 
 
 def _line_by_line(text: str) -> str:
     return "\n".join(map(one_line, text.replace("\r\n", "\n").split("\n")))
 
 
-def _as_text(cell: str) -> str:
+def _as_text(cell: str, harmless: re.Pattern[str]) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return f"'{cell}" if _FORMULA.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell) else cell
+    return f"'{cell}" if _FORMULA.match(cell) and not harmless.fullmatch(cell) else cell
 
 
 def _write_parquet(batches: Iterable[Table], file: BinaryIO) -> None:

@@ -14,7 +14,14 @@ import numpy as np
 
 import hlda
 from hlda.cli._console import showing_bars
-from hlda.cli._inputs import batches_for, check_level, find_column, load_model, warn_of_unknown
+from hlda.cli._inputs import (
+    batches_for,
+    check_level,
+    find_column,
+    in_passages,
+    load_model,
+    warn_of_unknown,
+)
 from hlda.cli._options import (
     Target,
     add_day_order,
@@ -35,25 +42,23 @@ _PICTURES = ("png", "svg", "pdf")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s MODEL INPUT --by NAME [options]"
     add_model(parser)
     add_input(parser)
     add = parser.add_argument
     add("--by", required=True, metavar="NAME", help="the column of the dates or groups")
     add("--level", type=int, default=1, metavar="N", help="the topics' level (default: 1)")
-    periods = "auto", "day", "week", "month", "quarter", "year", "none"
-    add("--period", choices=periods, default="auto", help="none takes each value as it is")
-    add_day_order(parser)
-    add(
-        "-o",
-        "--output",
-        type=Target,
-        metavar="FILE",
-        help="every share, as .csv, .xlsx, .parquet or .jsonl",
-    )
+    formats = "every share, as .csv, .xlsx, .parquet or .jsonl"
+    add("-o", "--output", type=Target, metavar="FILE", help=formats)
     add("--plot", type=Target, metavar="FILE", help="a picture, as .png, .svg or .pdf")
-    add_running(parser, seed=False)
-    add_encoder(parser)
+
+    dates = parser.add_argument_group("dates")
+    periods = "auto", "day", "week", "month", "quarter", "year", "none"
+    dates.add_argument("--period", choices=periods, default="auto", help="none bins no value")
+    add_day_order(dates)
     add_reading(parser)
+    add_encoder(parser)
+    add_running(parser, seed=False)
 
 
 def run(arguments: Namespace) -> None:
@@ -86,6 +91,7 @@ def _count_shares(arguments: Namespace) -> Prevalence:
     values: list[str] = []
     names: dict[str, None] = {}
     for batch in batches_for(model, arguments):
+        batch = in_passages(batch, model.reading.get("passage_words"))
         columns = {"id": batch.ids, **batch.columns}
         names |= dict.fromkeys(columns)
         cells = [""] * len(batch)

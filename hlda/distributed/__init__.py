@@ -11,7 +11,7 @@ from hlda._estimator import HierarchicalLDA, record_of, settings_of
 from hlda._input.bottom_k import as_rows
 from hlda._utils.arguments import require
 from hlda._utils.progress import showing_progress
-from hlda.distributed._blocks import as_blocks, naming_block, opened
+from hlda.distributed._blocks import as_blocks, naming_block, opened, read_alike
 from hlda.distributed._fitting import ClusterFit, on_cluster
 
 __all__ = ["fit", "transform"]
@@ -41,7 +41,7 @@ def fit(
         refused. Workers use all their threads.
     blocks : Dask array, bag, Series or DataFrame, or a list of files, futures or delayed objects
         Strings, lists of tokens, or count matrices that all have the same columns. Workers read
-        files with `hlda.readers`.
+        files with `hlda.readers`, and the first table chooses the text column for all.
     client : distributed.Client, optional
         By default the current one.
     vocabulary : sequence of str, or a mapping between terms and columns, optional
@@ -59,8 +59,9 @@ def fit(
     _refuse_local_settings(estimator)
     client = _client_or_current(client)
     blocks = as_blocks(client, blocks, embeddings=embeddings, labels=labels)
+    blocks, reading = read_alike(client, blocks, {})
     with showing_progress(estimator.verbose):
-        caught = ClusterFit(estimator, client, blocks).run(vocabulary)
+        caught = ClusterFit(estimator, client, blocks, reading).run(vocabulary)
     for warning in caught:
         warnings.warn(warning, stacklevel=2)
     return estimator
@@ -98,9 +99,10 @@ def transform(
         raise ValueError(f"method must be one of {', '.join(_METHODS)}; got {method!r}.")
     if method == "score_samples" and embeddings is not None:
         raise ValueError("score_samples goes by the words alone, and takes no embeddings.")
-    record_of(estimator)
+    reading = record_of(estimator).reading
     client = _client_or_current(client)
-    blocks, shared = as_blocks(client, blocks, embeddings=embeddings), on_cluster(estimator, client)
+    blocks = read_alike(client, as_blocks(client, blocks, embeddings=embeddings), reading)[0]
+    shared = on_cluster(estimator, client)
     return [
         client.submit(_apply, shared, method, index, *block, pure=False)
         for index, block in enumerate(blocks)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -32,6 +32,14 @@ class Summary:
     vocabulary: list[str] | None = None  # that came with a file of counts
 
 
+@dataclass(frozen=True)
+class File:
+    """A block that a worker reads when it is needed."""
+
+    path: Path
+    reading: Mapping[str, Any]  # the `preferred` options of `readers.read`
+
+
 def as_blocks(client: Any, documents: Any, **beside: Any) -> list[tuple[Any, ...]]:
     """Each block of documents, with its block of each of `beside`, or None if that is None."""
     columns = [blocks := _as_futures(documents, client, "blocks")]
@@ -43,6 +51,30 @@ def as_blocks(client: Any, documents: Any, **beside: Any) -> list[tuple[Any, ...
                 "Cut both at the same rows."
             )
     return list(zip(*columns, strict=True))
+
+
+def read_alike(
+    client: Any, blocks: list[tuple[Any, ...]], reading: Mapping[str, Any]
+) -> tuple[list[tuple[Any, ...]], dict[str, Any]]:
+    """The blocks, with every file set to read the same columns; and the options that say so.
+
+    Unless `reading` names them, they are those of the first file that has columns.
+    """
+    reading = dict(reading)
+    if "text_column" not in reading:
+        paths = {k: block[0] for k, block in enumerate(blocks) if isinstance(block[0], Path)}
+        choices = client.map(_text_columns, [*paths], [*paths.values()], pure=False)
+        if chosen := next(filter(None, (choice.result() for choice in choices)), None):
+            reading["text_column"] = chosen
+    return [
+        (File(first, reading) if isinstance(first, Path) else first, *beside)
+        for first, *beside in blocks
+    ], reading
+
+
+def _text_columns(index: int, path: Path) -> list[str]:
+    with naming_block(index):
+        return list(next(readers.read_batches(path, batch_size=1)).text_columns)
 
 
 def _as_futures(blocks: Any, client: Any, name: str) -> list[Any]:
@@ -86,8 +118,8 @@ def naming_block(index: int) -> Iterator[None]:
 
 def opened(block: Any) -> tuple[Any, list[str] | None]:
     """A block's documents, and the vocabulary that came with them."""
-    if isinstance(block, Path):
-        block = readers.read(block)
+    if isinstance(block, File):
+        block = readers.read(block.path, preferred=block.reading)
     if isinstance(block, readers.Corpus):
         return block.documents, block.vocabulary
     return materialise(block), None

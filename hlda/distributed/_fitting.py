@@ -27,8 +27,10 @@ _PATIENCE = "1h"  # after which a worker takes the client for gone
 
 
 class ClusterFit:
-    def __init__(self, estimator: HierarchicalLDA, client: Any, blocks: list[Any]) -> None:
-        self._estimator, self._client = estimator, client
+    def __init__(
+        self, estimator: HierarchicalLDA, client: Any, blocks: list[Any], reading: dict[str, Any]
+    ) -> None:
+        self._estimator, self._client, self._reading = estimator, client, reading
         self._blocks, self._seed = blocks, draw_seed(estimator.random_state)
 
     def run(self, vocabulary: Any) -> list[Warning]:
@@ -58,7 +60,7 @@ class ClusterFit:
         def take() -> Guide:
             guide: Guide = future.result()
             columns = replace(guide.record.columns, feature_names=corpus.names)
-            adopt(self._estimator, replace(guide.record, columns=columns))
+            adopt(self._estimator, replace(guide.record, columns=columns, reading=self._reading))
             return guide
 
         try:

@@ -183,6 +183,18 @@ def test_fitting_on_passages(run):
     assert "need text" in run("fit", "a.ldac", "-o", "x", "--passages", status=1).err
 
 
+def test_a_few_long_documents_are_fitted_and_placed_by_passage(run):
+    write_table("talks.csv", [(k, f"{SPORT} " * 17 + f"{MONEY} " * 17) for k in range(4)])
+    assert "use their passages" in run("fit", "talks.csv", "-o", "p.hlda", *FAST).err
+    rows = rows_of(run("assign", "p.hlda", "talks.csv").out)
+    assert [int(row["leaf"]) for row in rows] == hlda.load("p.hlda").paths_[:, -1].tolist()
+    assert (len(rows), rows[0]["leaf"] != rows[-1]["leaf"]) == (32, True)
+    assert run("trends", "p.hlda", "talks.csv", "--by", "id").out.startswith("32 documents")
+    assert len(rows_of(run("assign", "p.hlda", "talks.csv", "--no-passages").out)) == 4
+    run("fit", "talks.csv", "-o", "p.hlda", "--no-passages", *FAST)
+    assert len(hlda.load("p.hlda").paths_) == 4
+
+
 def test_each_batch_is_written_before_the_next_is_placed(run, monkeypatch, capsys):
     place, written = Model.place, []
 

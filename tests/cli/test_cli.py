@@ -36,7 +36,15 @@ def test_assign_reads_the_columns_that_the_fit_was_told_to(run):
     first = rows_of(run("assign", "m.hlda", "t.csv").out)[0]
     assert (first["id"], first["n_words"]) == ("t0", "30")
     assert rows_of(run("assign", "m.hlda", "t.csv", "--text-column", "Story").out)[0]["id"] == "t0"
-    assert rows_of(run("assign", "m.hlda", "news.csv").out)[0]["id"] == "n0"
+    named = run("assign", "m.hlda", "news.csv", "--text-column", "text")
+    assert rows_of(named.out)[0]["id"] == "n0"
+
+
+def test_a_column_that_the_fit_chose_is_remembered(run):
+    write_text("t.csv", "\n".join(["asked,said", *(f"why,{text}" for text in make_texts())]))
+    run("fit", "t.csv", "-o", "m.hlda", *FAST)
+    write_text("new.csv", "\n".join(["asked,said", *(f"{text},goal" for text in make_texts())]))
+    assert rows_of(run("assign", "m.hlda", "new.csv").out)[0]["n_words"] == "1"
 
 
 def test_show_formats(run, model):
@@ -67,14 +75,26 @@ def test_assign_keeps_ids_and_empty_documents(run, model):
 
 def test_assignments_stay_text_in_a_spreadsheet(run, model):
     model.set_labels(dict.fromkeys(model.tree_.leaves.tolist(), '=SUM("新",1)')).save("m.hlda")
-    ids = ["=1+1", "+x", "-2+3", "@a", "\t=1", "-5", '</script> "$x$"']
+    ids = ["=1+1", "+x(1)", "-2+3", "@a|b!", "\t=1", "-5", '</script> "$x$"', "-Ab_3", "@ann"]
     write_text("new.jsonl", "\n".join(json.dumps({"id": id_, "text": "goal"}) for id_ in ids))
-    run("assign", "m.hlda", "new.jsonl", "-o", "out.csv", "--bom")
+    run("assign", "m.hlda", "new.jsonl", "-o", "out.csv")
     with open("out.csv", encoding="utf-8") as file:
         assert file.read(1) == "\ufeff"
         rows = rows_of(file.read())
-    assert [row["id"] for row in rows] == ["'=1+1", "'+x", "'-2+3", "'@a", "'=1", *ids[5:]]
+    assert [row["id"] for row in rows] == ["'=1+1", "'+x(1)", "'-2+3", "'@a|b!", "'=1", *ids[5:]]
     assert {row["label"] for row in rows} == {'\'=SUM("新",1)'}
+
+
+def test_a_csv_file_keeps_numbers_and_quotes_semicolons(run, model):
+    write_text("new.csv", "text,note\ngoal,-1e-5\ngoal,x;=1+1\ngoal,-x\n")
+    printed = run("assign", "m.hlda", "new.csv", "--keep-column", "note").out
+    assert printed.startswith("id,")
+    assert [line.split(",")[-1] for line in printed.splitlines()[1:]] == [
+        "-1e-5",
+        '"x;=1+1"',
+        "'-x",
+    ]
+    assert run("assign", "m.hlda", "new.csv", "--bom").out.startswith("\ufeffid,")
 
 
 def test_the_model_remembers_its_tokenising(run):
@@ -223,6 +243,12 @@ def test_help_and_version(run):
     for command in ("fit", "show", "assign", "trends", "report", "edit", "demo"):
         assert command in run("--help").out
         assert run(command, "--help").out.startswith(f"usage: hlda {command}")
+
+
+def test_help_starts_with_the_options_that_most_people_need(run):
+    first = run("fit", "--help").out.split("reading INPUT")[0]
+    assert all(option in first for option in ("--text-column", "--resolution", "--outline"))
+    assert "--gamma" not in first
 
 
 def test_demo(run):

@@ -1,7 +1,9 @@
 """No command loses a model, a label, an input or a good output."""
 
 import argparse
+import errno
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -68,7 +70,7 @@ def test_ctrl_c_leaves_a_finished_model_alone(run, model, interrupted):
     assert "Sweep 6" in run(*FIT, "--resume").err
     assert_same_fit("m.hlda", model)
     assert_labelled(run)
-    assert sorted(os.listdir()) == ["m.hlda", "news.csv"]
+    assert sorted(os.listdir()) == ["m.hlda", "m.old-1.hlda", "news.csv"]
 
 
 @pytest.mark.parametrize("how", ["--resume", "--checkpoint ./m.hlda --checkpoint-interval 0"])
@@ -106,13 +108,44 @@ def test_a_killed_fit_resumes_from_its_checkpoint(run, model):
 def test_a_continued_fit_keeps_the_labels(run, first, second):
     run(*FIT, *first.split())
     label()
-    assert "warning" not in run(*FIT, *second.split()).err
+    run(*FIT, *second.split())
     assert_labelled(run)
 
 
-def test_a_fresh_fit_names_the_labels_that_it_replaces(run, model):
-    label()
-    assert "'Sport', 'Money'" in run(*FIT, "--quiet").err
+@pytest.mark.parametrize("edit", ["--rename 1 Mine", "--merge 1 2"])
+@pytest.mark.parametrize(
+    "command", ["fit news.csv", "assign m.hlda news.csv", "report m.hlda", "edit m.hlda --drop 1"]
+)
+def test_no_output_erases_an_edited_model(run, model, edit, command):
+    write_text("mine.old-1.hlda", "taken")
+    run("edit", "m.hlda", *edit.split(), "-o", "mine.hlda")
+    before = contents()
+    assert "now mine.old-2.hlda" in run(*command.split(), "-o", "mine.hlda", "--quiet").err
+    assert Path("mine.old-2.hlda").read_bytes() == before[Path("mine.hlda")]
+    assert Path("mine.old-1.hlda").read_text() == "taken"
+
+
+def test_no_copy_is_left_where_nothing_is_lost(run, model):
+    write_text("outline.txt", "Sport: goal\nMoney: bank")
+    for seed in "01":
+        run("edit", "m.hlda", "--rename", "1", "Mine", "-o", "mine.hlda")
+        run("fit", "news.csv", "-o", "o.hlda", "--outline", "outline.txt", "--seed", seed, *FAST)
+    run("fit", "missing.csv", "-o", "mine.hlda", status=1)
+    assert not list(Path().glob("*.old-*"))
+    assert "now o.old-1.hlda" in run("fit", "news.csv", "-o", "o.hlda", *FAST).err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
+def test_sigterm_acts_as_ctrl_c(run, model):
+    script = (
+        "import os, sys; from hlda.cli import main; "
+        "os.fsync = lambda file: os.kill(os.getpid(), 15); sys.exit(main())"
+    )
+    before = contents()
+    result = in_new_process("-c", script, "assign", "m.hlda", "news.csv", "-o", "out.xlsx")
+    assert result.returncode == 128 + signal.SIGTERM
+    assert b"interrupted" in result.stderr
+    assert contents() == before
 
 
 @pytest.mark.parametrize(
@@ -215,13 +248,20 @@ def test_a_failure_midway_leaves_the_old_output(run, model, monkeypatch, name, f
 )
 def test_a_full_disk_leaves_the_old_output(run, model, monkeypatch, command):
     def full(descriptor):
-        raise OSError("No space left on device")
+        raise OSError(errno.ENOSPC, "No space left on device")
 
     write_text("old.png", "good")
     before = contents()
     monkeypatch.setattr(os, "fsync", full)
-    assert "No space" in run(*command.split(), status=1).err
+    assert "old.png: No space" in run(*command.split(), status=1).err
     assert contents() == before
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's device that is always full")
+def test_a_failure_of_standard_output_is_named(run, model, monkeypatch):
+    with open("/dev/full", "w") as full, monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", full)
+        assert "standard output: No space" in run("show", "m.hlda", status=1).err
 
 
 def test_a_damaged_reading_option_is_named(run, model):
@@ -260,8 +300,8 @@ def test_a_model_remembers_how_its_input_was_read(run, name, top, separator, opt
     rows = "".join(f"t{k}{separator}{text}\n" for k, text in enumerate(make_texts()))
     Path(name).write_text(top + rows, "cp850" if "cp850" in options else "utf-8")
     run("fit", name, "-o", "m.hlda", *options.split(), *FAST)
-    for source, prefix in ((name, "t"), ("news.csv", "n")):  # the second is of another kind
-        rows = rows_of(run("assign", "m.hlda", source).out)
+    for source, prefix in ((name, "t"), ("news.csv --text-column text", "n")):  # another kind
+        rows = rows_of(run("assign", "m.hlda", *source.split()).out)
         assert [(row["id"], row["n_words"]) for row in rows] == [
             (f"{prefix}{k}", "30") for k in range(40)
         ]

@@ -151,6 +151,16 @@ def test_text_is_counted_with_the_terms_of_a_sample(client, tmp_path, kind):
     assert nmi(CORPUS.paths[:, -1], np.concatenate(client.gather(futures))) >= 0.95
 
 
+def test_the_first_table_chooses_the_text_column_for_all(client, tmp_path):
+    files = [tmp_path / name for name in ("a.csv", "b.csv", "c.csv")]
+    pd.DataFrame({"asked": "why", "said": TEXTS[:100]}).to_csv(files[0], index=False)
+    pd.DataFrame({"asked": TEXTS[:100], "said": "term1"}).to_csv(files[1], index=False)
+    pd.DataFrame({"asked": TEXTS[:100], "year": 2020}).to_csv(files[2], index=False)
+    model = fit(files[:2], client, **BRIEF)
+    (shares,) = client.gather(hlda.distributed.transform(model, files[1:2]))
+    np.testing.assert_array_equal(shares, model.transform(["term1"] * 100))
+
+
 def test_a_table_with_other_columns_beside_its_text_is_refused(client):
     with pytest.raises(ValueError, match="Block 0: Column 'text' of X holds text"):
         fit(as_table_of_text(None).assign(year=2020), client)
