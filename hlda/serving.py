@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from hlda._core.columns import check_vocabulary
+from hlda._input.corpus import Documents
 from hlda._input.documents import as_text, materialise
 from hlda._input.encoders import is_encoder
 from hlda._input.parameters import count_threads
@@ -58,6 +59,7 @@ class Model:
         self._path, self._n_threads = path, count_threads(n_jobs)
         self._record, self._parameters = model_file.load(path)
         self.tree, self.reading = self._record.tree, dict(self._record.reading)
+        self._embeddings = False if encoder is False else None
         self.is_edited = self._record.is_edited
         if encoder is not None and encoder is not False:
             if not is_encoder(encoder):
@@ -79,11 +81,15 @@ class Model:
             The names of a matrix's columns, which are then matched to the model's terms by name.
         embeddings : array of shape (documents, dimensions), optional
         """
-        return Placement(self, self._in_own_terms(X, vocabulary), embeddings)
+        X = self._in_own_terms(X, vocabulary)
+        embeddings = self._embeddings if embeddings is None else embeddings
+        return Placement(placing.place(self._record, X, embeddings, self.encoder, self._n_threads))
 
     def count(self, X: Any, *, vocabulary: Any = None) -> sparse.csr_array:
         """The (documents, terms) counts that `place` goes by."""
-        return self._infer(self._in_own_terms(X, vocabulary), False).documents.counts
+        return Documents.in_columns(
+            self._in_own_terms(X, vocabulary), self._record.columns, self._record.n_terms
+        ).counts
 
     def to_outline(self, n_words: int = N_SEEDS, max_level: int | None = None) -> dict[str, Any]:
         """As `HierarchicalLDA.to_outline`."""
@@ -95,9 +101,6 @@ class Model:
 
         with model_file.naming_the_file(self._path):
             return from_stored(self._record, dict(self._parameters))
-
-    def _infer(self, X: Any, embeddings: Any) -> placing.Placement:
-        return placing.place(self._record, X, embeddings, self.encoder, self._n_threads)
 
     def _in_own_terms(self, X: Any, vocabulary: Any) -> Any:
         """Texts as they are, or counts in the model's columns: by name, if both have names."""
@@ -129,31 +132,29 @@ class Placement:
     Attributes
     ----------
     paths : ndarray of shape (documents, depth)
-        The topics of each document, root first.
+        The topics of each document, root first, and -1 from the level at which it has none.
     probability : ndarray of shape (documents, depth)
         The probability of each of those topics.
     n_words : ndarray of shape (documents,)
         The words that the model knows.
-    has_evidence : ndarray of shape (documents,)
-        Whether a known word or a vector placed the document, and not the prior alone.
+    status : ndarray of shape (documents,)
+        "placed", "coded", "other" or "empty".
     """
 
-    def __init__(self, model: Model, X: Any, embeddings: Any) -> None:
-        self._model, self._X = model, X
-        self._placed = placed = model._infer(X, embeddings)
-        self.paths, self.probability = placed.paths, placed.probability
-        self.n_words, self.has_evidence = placed.n_words, placed.documents.has_evidence
+    def __init__(self, placed: placing.Placement) -> None:
+        self._placed, self.paths, self.probability = placed, placed.paths, placed.probability
+        self.n_words, self.status = placed.n_words, placed.status
 
     def confidence(self) -> np.ndarray:
         """`HierarchicalLDA.confidence` in each topic of `paths`."""
         return confidence(self._placed)
 
     def runners_up(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each document's second most probable leaf, or -1, and its probability."""
+        """Each document's most probable leaf but its own, or -1, and its probability."""
         return runners_up(self._placed)
 
     def mix(self, passages: Passages, level: int = 1) -> np.ndarray:
         """Where the rows are ``passages.texts``, what `hlda.passages.mix` gives."""
-        level = check_level(self._model._record, level)
-        topics = np.flatnonzero(self._model.tree.level == level)
+        level = check_level(self._placed.record, level)
+        topics = np.flatnonzero(self._placed.record.tree.level == level)
         return mix_of(self._placed, passages.document)[:, topics].toarray()

@@ -9,6 +9,7 @@ import numpy as np
 
 from hlda._input.groups import as_groups
 from hlda._model.prevalence import Prevalence
+from hlda._topics.display import OTHER
 from hlda._topics.tree import TopicTree
 from hlda._utils.arguments import require
 from hlda._utils.printing import count_documents, one_line, shortened
@@ -24,6 +25,7 @@ def count(
     by: Any,
     level: int = 1,
     *,
+    is_empty: Any,
     period: str | None = "auto",
     day_first: bool | None = None,
 ) -> Prevalence:
@@ -34,6 +36,8 @@ def count(
     tree : TopicTree
     topics : array of shape (documents,)
         Each document's topic at `level`, or -1.
+    is_empty : boolean array of shape (documents,)
+        The rows that have nothing to read, and so are in no share.
     by, level, period, day_first : as in `HierarchicalLDA.prevalence`
 
     Returns
@@ -42,7 +46,8 @@ def count(
         Its ``table()`` and ``movers()`` give columns by name. Every function that takes the table
         of `HierarchicalLDA.prevalence` takes it too.
     """
-    return Prevalence.count(tree, np.asarray(topics), as_groups(by, period, day_first), level)
+    groups = as_groups(by, period, day_first)
+    return Prevalence.count(tree, np.asarray(topics), np.asarray(is_empty, bool), groups, level)
 
 
 def movers(prevalence: Any) -> Any:
@@ -77,8 +82,12 @@ def summary(prevalence: Any) -> str:
     )
     if shares.times() and len(known) > 1:
         opening += f", {shares.groups[known[0]]} to {shares.groups[known[-1]]}"
-    for row in sorted(set(range(len(sizes))) - set(known)):
+    for row in np.setdiff1d(np.flatnonzero(sizes), known).tolist():
         opening += f", and {sizes[row]:,} under {shares.groups[row]}"
+    if OTHER in shares.topics:
+        opening += f". Other has {shares.documents[:, shares.topics.index(OTHER)].sum():,} of them"
+    if n_empty := int(shares.n_empty.sum()):
+        opening += f". Empty, and in no share: {n_empty:,} more"
     movers = shares.movers()
     if not movers["topic"]:
         return f"{opening}. It takes two {noun}s to compare."

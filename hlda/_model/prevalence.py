@@ -12,10 +12,11 @@ from hlda._input.dates import time_of
 from hlda._input.groups import MISSING, NO_DATE, Groups
 from hlda._model.placing import Placement
 from hlda._model.record import Record
+from hlda._topics.display import OTHER
 from hlda._topics.tree import TopicTree
 from hlda._utils.arguments import check_integer, require
 
-UNPLACED, UNPLACED_LABEL = -1, "(no known word)"
+UNPLACED, EMPTY_LABEL = OTHER, "(empty)"
 _Z = 1.959964  # for 95% intervals
 
 Table = dict[str, Any]  # columns of one length, by name
@@ -26,23 +27,26 @@ class Prevalence:
     groups: list[Any]
     topics: list[int]
     labels: list[str]
-    documents: np.ndarray  # (groups, topics)
+    documents: np.ndarray  # (groups, topics), with Other last if any row is in it
+    n_empty: np.ndarray  # (groups,) rows that are in no share
 
     @classmethod
-    def count(cls, tree: TopicTree, topic: np.ndarray, groups: Groups, level: int) -> Prevalence:
-        """`topic` is that of `topics_at`, one a document."""
+    def count(
+        cls, tree: TopicTree, topic: np.ndarray, is_empty: np.ndarray, groups: Groups, level: int
+    ) -> Prevalence:
+        """`topic` is each document's at `level`, or -1."""
         if len(topic) != len(groups.position):
             raise ValueError(
                 f"by has {len(groups.position):,} values for {len(topic):,} documents."
             )
+        topic, group = topic[~is_empty], groups.position[~is_empty]
         topics = np.flatnonzero(tree.level == level).tolist()
-        labels = [tree.label(k) for k in topics]
-        column = np.where(topic == UNPLACED, len(topics), np.searchsorted(topics, topic))
-        if (topic == UNPLACED).any():
-            topics, labels = [*topics, UNPLACED], [*labels, UNPLACED_LABEL]
+        column = np.where(topic == OTHER, len(topics), np.searchsorted(topics, topic))
+        topics += [OTHER] * (OTHER in topic)
         documents = np.zeros((len(groups.names), len(topics)), np.int64)
-        np.add.at(documents, (groups.position, column), 1)
-        return cls(groups.names, topics, labels, documents)
+        np.add.at(documents, (group, column), 1)
+        n_empty = np.bincount(groups.position[is_empty], minlength=len(groups.names))
+        return cls(groups.names, topics, [*map(tree.label, topics)], documents, n_empty)
 
     @classmethod
     def from_table(cls, table: Mapping[str, Any] | Prevalence) -> Prevalence:
@@ -52,17 +56,20 @@ class Prevalence:
         if not set(names) <= set(getattr(table, "columns", ())) or not len(table):
             raise ValueError("Expected the table that model.prevalence(X, by) returns.")
         group, topic, label, count = (list(table[name]) for name in names)
+        lines = list(zip(topic, map(str, label), strict=True))
         row = {name: k for k, name in enumerate(dict.fromkeys(group))}
-        column = {name: k for k, name in enumerate(dict.fromkeys(topic))}
-        documents = np.zeros((len(row), len(column)), np.int64)
-        np.add.at(documents, ([row[g] for g in group], [column[t] for t in topic]), count)
-        labels = dict(zip(topic, map(str, label), strict=True))
-        return cls(list(row), list(column), list(labels.values()), documents)
+        labels = dict(line for line in lines if line != (OTHER, EMPTY_LABEL))
+        column = {name: k for k, name in enumerate(labels)}
+        columns = [-1 if line == (OTHER, EMPTY_LABEL) else column[line[0]] for line in lines]
+        counts = np.zeros((len(row), len(column) + 1), np.int64)
+        np.add.at(counts, ([row[name] for name in group], columns), count)
+        return cls(list(row), list(labels), list(labels.values()), counts[:, :-1], counts[:, -1])
 
     @property
     def known(self) -> list[int]:
-        """The rows of the groups that have a value."""
-        return [row for row, name in enumerate(self.groups) if name not in (NO_DATE, MISSING)]
+        """The rows of the groups that have a value, and some document that is not empty."""
+        rows = np.flatnonzero(self.documents.any(axis=1)).tolist()
+        return [row for row in rows if self.groups[row] not in (NO_DATE, MISSING)]
 
     def times(self) -> list[float] | None:
         """When each known group starts, in years, if all of them are periods."""
@@ -74,12 +81,19 @@ class Prevalence:
         return wilson(self.documents, self.documents.sum(axis=1, keepdims=True))
 
     def table(self) -> Table:
-        share, low, high = self.shares().reshape(3, -1)
+        """A line for each group and topic, and then for the group's empty rows, with no share."""
+        topics, labels, documents, shares = self.topics, self.labels, self.documents, self.shares()
+        shares[:, ~documents.any(axis=1)] = np.nan
+        if self.n_empty.any():
+            topics, labels = [*topics, OTHER], [*labels, EMPTY_LABEL]
+            documents = np.column_stack([documents, self.n_empty])
+            shares = np.pad(shares, [(0, 0), (0, 0), (0, 1)], constant_values=np.nan)
+        share, low, high = shares.reshape(3, -1)
         return {
-            "group": [name for name in self.groups for _ in self.topics],
-            "topic": self.topics * len(self.groups),
-            "label": self.labels * len(self.groups),
-            "documents": self.documents.ravel(),
+            "group": [name for name in self.groups for _ in topics],
+            "topic": topics * len(self.groups),
+            "label": labels * len(self.groups),
+            "documents": documents.ravel(),
             "share": share,
             "low": low,
             "high": high,
@@ -97,7 +111,7 @@ class Prevalence:
         low = change - np.hypot(p - p_low, q_high - q)
         high = change + np.hypot(p_high - p, q - q_low)
         least = np.maximum(low, -high).round(12)
-        columns = [k for k, topic in enumerate(self.topics) if names and topic != UNPLACED]
+        columns = range(len(self.topics) if names else 0)
         cells = [(int(np.lexsort((-change[:, k], -least[:, k]))[0]), k) for k in columns]
         cells.sort(key=lambda cell: -least[cell])
         figures = {"share": p, "rest": q, "change": change, "low": low, "high": high}
@@ -125,14 +139,9 @@ def check_level(record: Record, level: Any) -> int:
     return check_integer(level, "level", 0, record.tree.depth - 1)
 
 
-def topics_at(record: Record, placed: Placement, level: int) -> np.ndarray:
-    """Each document's topic at one level, or UNPLACED where only the prior would speak."""
-    return placed.paths[:, level]
-
-
 def prevalence_table(record: Record, placed: Placement, groups: Groups, level: Any) -> Any:
-    level = check_level(record, level)
-    table = Prevalence.count(record.tree, topics_at(record, placed, level), groups, level).table()
+    level, is_empty = check_level(record, level), placed.status == "empty"
+    table = Prevalence.count(record.tree, placed.paths[:, level], is_empty, groups, level).table()
     return require("pandas", extra="pandas").DataFrame(table)
 
 

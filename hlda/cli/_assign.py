@@ -20,7 +20,6 @@ from hlda.cli._inputs import (
     load_model,
     passage_length,
     split,
-    warn_of_unknown,
 )
 from hlda.cli._options import (
     Target,
@@ -43,6 +42,7 @@ if TYPE_CHECKING:
 
 SUMMARY = "place documents in a model's tree, and write a table"
 _TOPIC_WORDS = 10
+_OTHER, _DOUBTFUL, _EMPTY = "Other", "(below the limit)", "(empty)"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -76,7 +76,8 @@ def run(arguments: Namespace) -> None:
     sheets = {"Documents": lambda: tables, "Topics": lambda: [assignments.topics()]}
     with showing_bars(arguments):
         write_tables(arguments.output, sheets, arguments.bom)
-    assignments.report()
+    if not arguments.quiet:
+        assignments.report()
 
 
 class _Rows(NamedTuple):
@@ -91,10 +92,10 @@ class _Assignments:
 
     def __init__(self, model: Model, arguments: Namespace) -> None:
         self._model, self._tree, self._arguments = model, model.tree, arguments
-        self._labels = np.array(list(map(self._tree.label, range(len(self._tree)))), dtype=object)
-        self._shows_doubt = (arguments.min_probability, arguments.min_confidence) != (None, None)
+        # Other comes last, where -1 finds it.
+        self._labels = np.array([*map(model.tree.label, [*range(len(model.tree)), -1])], object)
         if arguments.mix:
-            if self._shows_doubt:
+            if (arguments.min_probability, arguments.min_confidence) != (None, None):
                 raise ValueError(
                     "--mix gives shares, so it takes no least probability or confidence."
                 )
@@ -102,69 +103,79 @@ class _Assignments:
             self._level = check_level(model, 1 if arguments.level is None else arguments.level)
         elif arguments.level is not None:
             raise ValueError("--level needs --mix. Without it, every level has a column.")
-        self._n_labelled = np.zeros(len(self._tree), np.int64)
-        self._n_rows = self._n_unknown = 0
         self._length = passage_length(arguments, model.reading)
         self._noun = "passages" if self._length and not arguments.mix else "documents"
+        self._n_in_topic = np.zeros(len(model.tree), np.int64)
+        self._n_apart = dict.fromkeys([_OTHER, _DOUBTFUL, _EMPTY], 0)
 
     def of(self, batch: Corpus) -> _Rows:
-        passages = None if self._length is None else split(batch, self._length)
-        ours: Table
-        if passages is None:
+        if self._length is None:
             placed = self._model.place(batch.documents, vocabulary=batch.vocabulary)
-            ours = {"id": batch.ids, **self._places(placed)}
-        elif self._arguments.mix:
-            ours = {"id": batch.ids, **self._mixes(passages)}
-        else:
-            batch = by_passage(batch, passages)
-            rows = passages.document
-            ours = {
-                "id": batch.ids,
-                "passage": 1 + np.arange(len(rows)) - np.searchsorted(rows, rows),
-                "start": passages.start,
-                "end": passages.end,
-                **self._places(self._model.place(passages.texts)),
-            }
-        self._n_rows += len(batch)
-        return _Rows(ours, batch)
+            return _Rows({"id": batch.ids, **self._places(placed)}, batch)
+        passages = split(batch, self._length)
+        placed = self._model.place(passages.texts)
+        if self._arguments.mix:
+            return _Rows({"id": batch.ids, **self._mixes(placed, passages)}, batch)
+        batch, rows = by_passage(batch, passages), passages.document
+        table = {
+            "id": batch.ids,
+            "passage": 1 + np.arange(len(rows)) - np.searchsorted(rows, rows),
+            "start": passages.start,
+            "end": passages.end,
+        }
+        return _Rows(table | self._places(placed), batch)
 
     def topics(self) -> Table:
-        """One row a topic, each before its children, with the rows that have its label."""
+        """Each topic before its children, and then the rows that are in no leaf."""
         tree = self._tree
-        paths = [tree.path(topic).tolist() for topic in range(len(tree))]
-        order = np.array(sorted(range(len(tree)), key=paths.__getitem__))
+        paths = {topic: tree.path(topic) for topic in range(len(tree))}
+        shown = {topic: path[~tree.padding[path]].tolist() for topic, path in paths.items()}
+        order = sorted(np.flatnonzero(~tree.padding).tolist(), key=shown.__getitem__)
+        leaf_of = {shown[leaf][-1]: leaf for leaf in tree.leaves.tolist()}
+        apart = {name: n for name, n in self._n_apart.items() if n or name != _DOUBTFUL}
+        n_rows = np.array([*self._n_in_topic[order], *apart.values()])
+        shares = np.ma.array(n_rows / max(n_rows[0], 1))
+        shares[-1] = np.ma.masked
+
+        def numbers(values: list[int]) -> np.ndarray:
+            return np.ma.masked_less(values + [-1] * len(apart), 0)
+
+        def texts(values: Iterable[str]) -> list[str]:
+            return [*values, *[""] * len(apart)]
+
+        descriptions = tree.descriptions
         return {
-            "topic": order,
-            "parent": np.ma.masked_less(tree.parent[order], 0),
-            "level": tree.level[order],
-            "label": self._labels[order].tolist(),
-            self._noun: self._n_labelled[order],
-            "share": self._n_labelled[order] / self._n_rows,
-            "words": [", ".join(w for w, _ in tree.top_words(k, _TOPIC_WORDS)) for k in order],
+            "topic": numbers(order),
+            "parent": numbers([[-1, *shown[topic]][-2] for topic in order]),
+            "level": numbers([len(shown[topic]) - 1 for topic in order]),
+            "label": [*self._labels[order], *apart],
+            self._noun: n_rows,
+            "share": shares,
+            "words": texts(", ".join(dict(tree.top_words(k, _TOPIC_WORDS))) for k in order),
+            "description": texts(descriptions.get(topic, "") for topic in order),
+            "leaf": numbers([leaf_of.get(topic, -1) for topic in order]),
         }
 
     def report(self) -> None:
-        if not self._shows_doubt:
-            warn_of_unknown(self._n_unknown, self._n_rows, self._noun)
-        elif not self._arguments.quiet:
-            n_empty = self._n_rows - self._n_labelled[self._tree.leaves].sum()
-            say(
-                f"Left {n_empty:,} of {self._n_rows:,} labels empty, {self._n_unknown:,} of them "
-                "for lack of a known word"
-            )
+        n_other, n_doubtful, n_empty = self._n_apart.values()
+        n_placed = self._n_in_topic[0] - n_other - n_doubtful
+        doubtful = f"{n_doubtful:,} below the limit, " * bool(n_doubtful)
+        say(
+            f"Of {self._n_in_topic[0] + n_empty:,} {self._noun}: {n_placed:,} in a topic, "
+            f"{n_other:,} in Other, {doubtful}{n_empty:,} empty"
+        )
 
     def _places(self, placed: Placement) -> Table:
-        arguments, paths = self._arguments, placed.paths
+        arguments, paths, is_empty = self._arguments, placed.paths, placed.status == "empty"
         # Limits apply to the figures as they are written.
         probability = placed.probability.round(DECIMALS)
         is_shown = probability >= (arguments.min_probability or 0)
         if arguments.details or arguments.min_confidence is not None:
             confidence = placed.confidence().round(DECIMALS)
             is_shown &= confidence >= (arguments.min_confidence or 0)
-        self._n_unknown += int(np.count_nonzero(~placed.has_evidence))
-        has_say = placed.has_evidence | (not self._shows_doubt)
-        is_shown &= has_say[:, None]
-        self._n_labelled += np.bincount(paths[is_shown], minlength=len(self._tree))
+        is_shown = (is_shown | (paths < 0)) & ~is_empty[:, None]
+        is_shown[:, 0] = ~is_empty
+        self._count(paths, is_shown)
         labels, levels = np.where(is_shown, self._labels[paths], ""), range(1, self._tree.depth)
         table = {
             "leaf": paths[:, -1],
@@ -172,36 +183,47 @@ class _Assignments:
             "probability": probability[:, -1],
             **{f"level_{level}": paths[:, level] for level in levels},
             "n_words": placed.n_words,
+            "status": placed.status.tolist(),
         }
         if arguments.details:
+            labels[(paths >= 0) & self._tree.padding[paths]] = ""
             rival, chance = placed.runners_up()
+            has_rival = rival >= 0
             table |= {
                 **{f"level_{level}_label": labels[:, level].tolist() for level in levels},
                 "confidence": confidence[:, -1],
-                "runner_up": np.ma.masked_less(rival, 0),
-                "runner_up_label": np.where(
-                    has_say & (rival >= 0), self._labels[rival], ""
-                ).tolist(),
-                "runner_up_probability": np.ma.array(chance, mask=rival < 0),
+                "runner_up": np.ma.array(rival, mask=~has_rival),
+                "runner_up_label": np.where(has_rival, self._labels[rival], "").tolist(),
+                "runner_up_probability": np.ma.array(chance, mask=~has_rival),
             }
         return table
 
-    def _mixes(self, passages: Passages) -> Table:
-        placed = self._model.place(passages.texts)
+    def _mixes(self, placed: Placement, passages: Passages) -> Table:
         topics = np.flatnonzero(self._tree.level == self._level)
-        shares = placed.mix(passages, self._level)
-        n_with_evidence = np.bincount(passages.document, placed.has_evidence)
-        self._n_unknown += int(np.count_nonzero(n_with_evidence == 0))
-        largest = topics[shares.argmax(axis=1)]
-        for topic, n_rows in zip(*np.unique(largest, return_counts=True), strict=True):
-            self._n_labelled[self._tree.path(topic)] += n_rows
+        shares, document = placed.mix(passages, self._level), passages.document
+        is_empty = np.bincount(document, placed.status != "empty") == 0
+        has_topic = (np.bincount(document, placed.paths[:, self._level] >= 0) > 0) & ~is_empty
+        column = np.where(has_topic, shares.argmax(axis=1), -1)
+        paths = np.array([*map(self._tree.path, topics.tolist()), [0] + [-1] * self._level])[column]
+        self._count(paths, np.broadcast_to(~is_empty[:, None], paths.shape))
         return {
-            "topic": largest,
-            "label": self._labels[largest].tolist(),
-            "n_passages": np.bincount(passages.document),
-            "n_words": np.bincount(passages.document, placed.n_words).astype(np.int64),
-            **{f"topic_{topic}": column for topic, column in zip(topics, shares.T, strict=True)},
+            "topic": paths[:, -1],
+            "label": np.where(is_empty, "", self._labels[paths[:, -1]]).tolist(),
+            "n_passages": np.bincount(document),
+            "n_words": np.bincount(document, placed.n_words).astype(np.int64),
+            "status": np.select([is_empty, has_topic], ["empty", "placed"], "other").tolist(),
+            **{
+                f"topic_{topic}": np.ma.array(share, mask=~has_topic)
+                for topic, share in zip(topics, shares.T, strict=True)
+            },
         }
+
+    def _count(self, paths: np.ndarray, is_shown: np.ndarray) -> None:
+        """Only an empty row does not show the root."""
+        self._n_in_topic += np.bincount(paths[is_shown & (paths >= 0)], minlength=len(self._tree))
+        self._n_apart[_OTHER] += int(np.sum(is_shown[:, 0] & (paths[:, -1] < 0)))
+        self._n_apart[_DOUBTFUL] += int(np.sum(is_shown[:, 0] & ~is_shown[:, -1]))
+        self._n_apart[_EMPTY] += int(np.sum(~is_shown[:, 0]))
 
 
 def _with_kept_columns(batches: Iterable[_Rows], arguments: Namespace) -> Iterator[Table]:

@@ -9,11 +9,12 @@ from typing import Any
 
 import hlda
 from hlda.cli._console import say
-from hlda.cli._inputs import as_estimator, load_model, read_for
+from hlda.cli._corrections import is_spreadsheet, read_corrections
+from hlda.cli._inputs import as_estimator, embeddings_for, load_model, read_for
 from hlda.cli._options import Source, Target, add_encoder, add_reading, add_running
 from hlda.utils import one_line
 
-SUMMARY = "rename, merge, move, group, split or drop topics"
+SUMMARY = "rename, merge, move or drop topics, and correct rows"
 
 _EXAMPLE = '[{"op": "rename", "topic": 3, "to": "Fees"}]'
 
@@ -28,12 +29,15 @@ class _AddEdit(argparse.Action):
                 parser.error("--as must follow the --merge or --group that it names")
             edits[-1]["as"] = values
             return
-        read = [int(value) if value.isdecimal() else value for value in values]
+        read = [int(value) if value.removeprefix("-").isdecimal() else value for value in values]
         fields = {
             "rename": {"topic": read[0], "to": values[-1]},
             "move": {"topic": read[0], "under": read[-1]},
             "split": {"topic": read[0], "into": read[-1]},
             "drop": {"topic": read[0]},
+            "fold": {"topic": read[0]},
+            "describe": {"topic": read[0], "as": values[-1]},
+            "assign": {"texts": values[:1], "topic": read[-1]},
         }
         arguments.options = [*edits, {"op": op} | fields.get(op, {"topics": read})]
 
@@ -42,10 +46,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s MODEL [EDITS] -o NEW [options]"
     add = parser.add_argument
     add("model", type=Source, metavar="MODEL", help="a model file, which is left as it is")
-    edits = add("edits", type=Source, metavar="EDITS", help=f"a JSON file such as {_EXAMPLE}")
+    meaning = "a JSON file of edits, or a table from hlda assign with some labels changed"
+    edits = add("edits", type=Source, metavar="EDITS", help=meaning)
     edits.required = False  # with nargs="?", older Pythons would not find it after an option
     add("-o", "--output", type=Target, metavar="NEW", required=True, help="the model file to write")
-    add("--documents", dest="input", type=Source, metavar="INPUT", help="the fit's, for a split")
+    add(
+        "--documents",
+        dest="input",
+        type=Source,
+        metavar="INPUT",
+        help="for a split, or corrections",
+    )
     group = parser.add_argument_group("edits in place of a file (a TOPIC is an id or your label)")
     for flag, count, names, meaning in [
         ("--rename", 2, ("TOPIC", "NAME"), "give a topic your own label"),
@@ -54,7 +65,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("--group", "+", "TOPIC", "put these under a new parent"),
         ("--as", None, "NAME", "name the merge or group before it"),
         ("--split", 2, ("TOPIC", "N"), "cut a topic into N siblings"),
-        ("--drop", 1, "TOPIC", "remove a topic, and place its documents again"),
+        ("--drop", 1, "TOPIC", "remove a topic, and send its documents to Other"),
+        ("--fold", 1, "TOPIC", "make a branch one leaf"),
+        ("--describe", 2, ("TOPIC", "TEXT"), "say in a sentence what a topic holds"),
+        ("--assign", 2, ("TEXT", "TOPIC"), "put the rows with this text in a topic; -1 is Other"),
     ]:
         about: dict[str, Any] = {"nargs": count, "metavar": names, "help": meaning}
         group.add_argument(flag, action=_AddEdit, dest="options", default=[], **about)
@@ -69,21 +83,23 @@ def run(arguments: Namespace) -> None:
     if arguments.edits == arguments.input == "-":
         raise ValueError("Standard input cannot hold both the edits and the documents.")
 
-    edits = arguments.options or _read_edits(arguments.edits)
     saved, documents = load_model(arguments), None
+    if is_corrections := arguments.edits is not None and is_spreadsheet(arguments.edits):
+        edits = read_corrections(saved, arguments)
+    else:
+        edits = arguments.options or _read_edits(arguments.edits)
+        documents = None if arguments.input is None else read_for(saved, arguments)[1]
     old = as_estimator(saved, arguments)
-    if arguments.input is not None:
-        corpus, counts = read_for(saved, arguments)
-        documents = (
-            corpus.documents if old.encoder and isinstance(corpus.documents, list) else counts
-        )
-    new = old.edit(edits, documents)
+    embeddings = None if documents is None else embeddings_for(arguments)
+    new = old.edit(edits, documents, embeddings=embeddings)
     kept = saved.to_estimator()
     new.set_params(encoder=kept.encoder, n_jobs=kept.n_jobs, verbose=kept.verbose)
     new.save(arguments.output)
     if not arguments.quiet:
+        for edit in edits if is_corrections else ():
+            say(f"Moved {len(edit['texts']):,} to {old.tree_.label(edit['topic'])}")
         _print_new_ids(old, new)
-        say(f"Wrote {arguments.output}: {len(new.tree_):,} topics on {new.tree_.depth} levels")
+        say(f"Saved {sum(~new.tree_.padding):,} topics to {arguments.output}")
 
 
 def _read_edits(path: str) -> Any:
@@ -98,10 +114,12 @@ def _read_edits(path: str) -> Any:
 
 def _print_new_ids(old: hlda.HierarchicalLDA, new: hlda.HierarchicalLDA) -> None:
     """A line for each id that changed, and for each new topic."""
-    for before, after in enumerate(new.new_ids_.tolist()):
-        if after < 0:
-            print(f"{before} -> gone  {one_line(old.tree_.label(before))}")
-        elif after != before:
-            print(f"{before} -> {after}  {one_line(new.tree_.label(after))}")
-    for added in sorted(set(range(len(new.tree_))) - set(new.new_ids_.tolist())):
-        print(f"new -> {added}  {one_line(new.tree_.label(added))}")
+    was, tree, new_ids = old.tree_, new.tree_, new.new_ids_.tolist()
+    for before, after in enumerate(new_ids):
+        if after < 0 and not was.padding[before]:
+            print(f"{before} -> gone  {one_line(was.label(before))}")
+        elif after != before and not was.padding[before]:
+            print(f"{before} -> {after}  {one_line(tree.label(after))}")
+    for added in sorted(set(range(len(tree))) - set(new_ids)):
+        if not tree.padding[added]:
+            print(f"new -> {added}  {one_line(tree.label(added))}")

@@ -18,6 +18,7 @@ import hlda
 from hlda.cli._console import ProgressLog, logged, say, showing_bars, warn
 from hlda.cli._inputs import (
     find_column,
+    folded,
     in_passages,
     passage_length,
     read_batches,
@@ -46,7 +47,7 @@ if TYPE_CHECKING:
 
 SUMMARY = "fit a tree to a file or folder, and save the model"
 _MODEL_OPTIONS = """depth resolution branching alpha eta gamma level_prior gem_mean gem_scale
-    new_branches method init max_iter tol checkpoint_interval"""
+    new_branches method init max_iter tol other checkpoint_interval"""
 _LARGE_BYTES = 2**23  # a smaller file, even if compressed, holds no more text than a sample does
 _FEW_DOCUMENTS, _MANY_PASSAGES = 50, 5  # so few make no tree, and each has several subjects
 _FILE_NAME = re.compile(r".*\.(txt|csv|tsv|lst|list)|-", re.IGNORECASE)
@@ -69,6 +70,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     switch_off = partial(add, action="store_false", default=None)
     add("--encoder", metavar="NAME", help="add embeddings: auto, or a model's name or folder")
     switch_off("--no-new-branches", dest="new_branches", help="add no topic beside the named ones")
+    add(
+        "--other",
+        type=each(float),
+        metavar="X",
+        help="ordinary rows that may go to Other, as 0.05 or 0",
+    )
     add("--branching", type=each(int), metavar="N,N", help="children a node (default: inferred)")
     add("--alpha", type=each(float), metavar="X", help="prior on level shares (default: learned)")
     add("--eta", type=each(float), metavar="X", help="prior on a topic's terms (default: learned)")
@@ -142,9 +149,9 @@ def run(arguments: Namespace) -> None:
             model = model.prune(**limits)
         destination.save(model, corpus, reading)
     if not arguments.quiet:
-        tree = model.tree_
+        tree, n_topics = model.tree_, sum(~model.tree_.padding)
         print(tree, file=sys.stderr)
-        say(f"Saved {len(tree):,} topics over {model.n_features_in_:,} terms to {arguments.output}")
+        say(f"Saved {n_topics:,} topics over {model.n_features_in_:,} terms to {arguments.output}")
 
 
 @contextmanager
@@ -226,13 +233,9 @@ def _spelled_alike(cells: list[str]) -> list[str]:
     spelling: dict[str, str] = {}
     counts = Counter(cells)
     for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
-        spelling.setdefault(_folded(cell), cell.strip())
-    chosen = {cell: spelling[_folded(cell)] for cell in counts}
+        spelling.setdefault(folded(cell), cell.strip())
+    chosen = {cell: spelling[folded(cell)] for cell in counts}
     return [chosen[cell] for cell in cells]
-
-
-def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())
 
 
 def _choose_vectorizer(arguments: Namespace) -> Any:

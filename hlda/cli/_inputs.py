@@ -6,18 +6,14 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import numpy as np
+from typing import TYPE_CHECKING, Any, Literal
 
 import hlda
-from hlda.cli._console import logged, say, warn
+from hlda.cli._console import logged, say
 from hlda.cli._files import check_outputs
 from hlda.cli._options import pick
 
 if TYPE_CHECKING:
-    from scipy import sparse
-
     from hlda.passages import Passages
     from hlda.readers import Corpus
     from hlda.serving import Model
@@ -47,14 +43,20 @@ def as_estimator(model: Model, arguments: Namespace) -> hlda.HierarchicalLDA:
     return model.to_estimator().set_params(**running)
 
 
-def read_for(model: Model, arguments: Namespace) -> tuple[Corpus, sparse.csr_array]:
-    """The whole input, and its counts in the model's terms."""
+def read_for(model: Model, arguments: Namespace) -> tuple[Corpus, Any]:
+    """The whole input, and its documents as the estimator takes them."""
     corpus = in_passages(read_corpus(arguments, model.reading), model.reading.get("passage_words"))
-    counts = model.count(corpus.documents, vocabulary=corpus.vocabulary)
+    documents = corpus.documents
+    if not isinstance(documents, list):
+        documents = model.count(documents, vocabulary=corpus.vocabulary)
     if not arguments.quiet:
         say(summarise(len(corpus), corpus.notes))
-    warn_of_unknown(int(np.count_nonzero(np.diff(counts.indptr) == 0)), len(corpus))
-    return corpus, counts
+    return corpus, documents
+
+
+def embeddings_for(arguments: Namespace) -> Literal[False] | None:
+    """The estimator's `embeddings`, which is False to go by words alone."""
+    return False if arguments.encoder is False else None
 
 
 def batches_for(model: Model, arguments: Namespace) -> Iterator[Corpus]:
@@ -65,11 +67,6 @@ def batches_for(model: Model, arguments: Namespace) -> Iterator[Corpus]:
         n_documents += len(batch)
     if not arguments.quiet:
         say(summarise(n_documents, batch.notes))
-
-
-def warn_of_unknown(n_unknown: int, n_rows: int, noun: str = "documents") -> None:
-    if n_unknown:
-        warn(f"{n_unknown:,} of {n_rows:,} {noun} have no term that the model knows.")
 
 
 def reading_options(arguments: Namespace, corpus: Corpus) -> Reading:
@@ -132,9 +129,14 @@ def by_passage(corpus: Corpus, passages: Passages) -> Corpus:
     )
 
 
+def folded(name: str) -> str:
+    """A name without regard to case or spacing."""
+    return " ".join(name.casefold().split())
+
+
 def find_column(name: str, names: Sequence[str], source: str) -> str:
     """The one of `names` that the user means, whatever its case."""
-    alike = (other for other in names if other.strip().casefold() == name.strip().casefold())
+    alike = (other for other in names if folded(other) == folded(name))
     found = name if name in names else next(alike, None)
     if found is None:
         listed = ", ".join(map(repr, names[:30])) or "none"

@@ -7,7 +7,7 @@ from argparse import Namespace
 
 import hlda
 from hlda.cli._console import say, showing_bars
-from hlda.cli._inputs import as_estimator, kept_names, load_model, read_for
+from hlda.cli._inputs import as_estimator, embeddings_for, kept_names, load_model, read_for
 from hlda.cli._options import (
     Source,
     Target,
@@ -50,12 +50,16 @@ def run(arguments: Namespace) -> None:
         if arguments.input is None:
             hlda.report.save(model, arguments.output, title=arguments.title)
         else:
-            corpus, counts = read_for(saved, arguments)
-            texts = corpus.documents if isinstance(corpus.documents, list) else None
-            kept = {k: corpus.columns[k] for k in kept_names(arguments, list(corpus.columns))}
+            corpus, documents = read_for(saved, arguments)
             options = pick(arguments, "title day_first max_text_mb")
             hlda.report.save(
-                model, arguments.output, texts, corpus.ids, X=counts, columns=kept, **options
+                model,
+                arguments.output,
+                ids=corpus.ids,
+                embeddings=embeddings_for(arguments),
+                columns={k: corpus.columns[k] for k in kept_names(arguments, list(corpus.columns))},
+                **{"documents" if isinstance(documents, list) else "X": documents},
+                **options,
             )
     if not arguments.quiet:
         say(f"Wrote {arguments.output}")

@@ -103,7 +103,7 @@ def _inherited_labels(old: Model, model: hlda.HierarchicalLDA, corpus: Corpus) -
         level = old.tree.level[topic]
         if level < tree.depth:
             was_in = before[:, level] == topic
-            shared = np.bincount(after[was_in, level], minlength=len(tree))
+            shared = np.bincount(after[was_in, level] + 1, minlength=len(tree) + 1)[1:]
             heir = int(shared.argmax())
             if 2 * shared[heir] > max(was_in.sum(), np.sum(after[:, level] == heir)):
                 inherited[heir] = label

@@ -85,6 +85,11 @@ def _encodable(text: str) -> str:
     return text if text.isascii() else text.encode(errors="replace").decode()
 
 
+def as_written(cell: str) -> str:
+    """A cell that was read back, without the apostrophe that kept it from being a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
 def _write_csv(batches: Iterable[Table], output: TextIO, bom: bool) -> None:
     for number, table in enumerate(batches):
         if number == 0:

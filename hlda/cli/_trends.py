@@ -20,7 +20,6 @@ from hlda.cli._inputs import (
     find_column,
     in_passages,
     load_model,
-    warn_of_unknown,
 )
 from hlda.cli._options import (
     Target,
@@ -88,6 +87,7 @@ def _count_shares(arguments: Namespace) -> Prevalence:
     model = load_model(arguments)
     level = check_level(model, arguments.level)
     topics: list[np.ndarray] = []
+    empty: list[np.ndarray] = []
     values: list[str] = []
     names: dict[str, None] = {}
     for batch in batches_for(model, arguments):
@@ -99,16 +99,23 @@ def _count_shares(arguments: Namespace) -> Prevalence:
             cells = columns[find_column(arguments.by, list(columns), arguments.input)]
         values += map(sys.intern, cells)
         placed = model.place(batch.documents, vocabulary=batch.vocabulary)
-        topics.append(np.where(placed.has_evidence, placed.paths[:, level], -1))
+        topics.append(placed.paths[:, level])
+        empty.append(placed.status == "empty")
     find_column(arguments.by, list(names), arguments.input)
-    topic, period = np.concatenate(topics), None if arguments.period == "none" else arguments.period
-    shares = hlda.trends.count(
-        model.tree, topic, values, level, period=period, day_first=arguments.day_first
+    return hlda.trends.count(
+        model.tree,
+        np.concatenate(topics),
+        values,
+        level,
+        is_empty=np.concatenate(empty),
+        period=None if arguments.period == "none" else arguments.period,
+        day_first=arguments.day_first,
     )
-    warn_of_unknown(int(np.count_nonzero(topic < 0)), len(topic))
-    return shares
 
 
 def _as_table(columns: Mapping[str, Any]) -> Table:
     texts = "group", "label"
-    return {name: cells if name in texts else np.asarray(cells) for name, cells in columns.items()}
+    return {
+        name: cells if name in texts else np.ma.masked_invalid(cells)
+        for name, cells in columns.items()
+    }

@@ -120,7 +120,8 @@ def _apply(model: HierarchicalLDA, method: str, index: int, block: Any, embeddin
     blank = sparse.csr_array((1, model.n_features_in_))
     if hasattr(model, "feature_names_in_"):
         blank = require("pandas", "pandas").DataFrame(0, [0], model.feature_names_in_)
-    return getattr(model, method)(blank)[:0]
+    beside = {} if method == "score_samples" else {"embeddings": False}
+    return getattr(model, method)(blank, **beside)[:0]
 
 
 def _client_or_current(client: Any) -> Any:

@@ -14,9 +14,9 @@ import numpy as np
 
 from hlda._estimator import HierarchicalLDA, adopt, copy_with, record_of
 from hlda._fit.loop import Progress, UnconvergedWarning
+from hlda._fit.publishing import with_share
 from hlda._input import bottom_k
 from hlda._input.parameters import draw_seed
-from hlda._training.joining import summed
 from hlda._utils.arguments import require
 from hlda._utils.progress import progress_bar
 from hlda.distributed._blocks import Summary, summarise, summarise_all
@@ -41,7 +41,7 @@ class ClusterFit:
             corpus = summarise_all(summaries)
             draws = _draws(summaries, corpus)
             guide = self._fit_sample(draws, corpus, vocabulary)
-            if guide.record.fitted.n_documents[0] < corpus.n_documents:
+            if len(guide.record.answers) < corpus.n_documents:
                 self._add(draws)
         return [*map(_without_local_remedy, guide.warnings)]
 
@@ -87,7 +87,7 @@ class ClusterFit:
                 for start in range(0, len(shares), _SUMMED_AT_ONCE)
             ]
         self._gathered("Adding", marks)
-        adopt(self._estimator, replace(record, fitted=summed(record.fitted, shares[0].result())))
+        adopt(self._estimator, with_share(record, shares[0].result()))
 
     def _submit(self, function: Any, *arguments: Any) -> Any:
         return self._client.submit(function, *arguments, pure=False)

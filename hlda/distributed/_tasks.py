@@ -14,10 +14,9 @@ from scipy import sparse
 from hlda._core.fitted import Fitted
 from hlda._estimator import HierarchicalLDA, place, record_of
 from hlda._fit.loop import Progress
+from hlda._fit.publishing import Share, share_of, summed
 from hlda._input.bottom_k import in_chunks, joined, keys, sizes_of
-from hlda._input.parameters import count_threads
 from hlda._model.record import Record
-from hlda._training.joining import share_of, summed
 from hlda._utils.arguments import require
 from hlda._utils.randomness import stream
 from hlda.distributed._blocks import Documents, naming_block
@@ -62,27 +61,25 @@ def fit_sample(
             labels=None if labels[0] is None else joined(labels),
         )
     record = record_of(model)
-    record = replace(record, fitted=replace(record.fitted, paths=None), ids=None, chain=None)
+    record = replace(record, answers=record.answers.totals(), ids=None, chain=None)
     return Guide(record, [entry.message for entry in caught if isinstance(entry.message, Warning)])
 
 
-def share_of_block(guide: HierarchicalLDA, seed: int, draw: Draw, *block: Any) -> Fitted | None:
+def share_of_block(guide: HierarchicalLDA, seed: int, draw: Draw, *block: Any) -> Share | None:
     """What the rows outside the sample add to its tree, if there are any."""
     register_sizes()
     guide, documents, total = _for_this_worker(guide), Documents.of(*block), None
-    fitted, n_threads = record_of(guide).fitted, count_threads(guide.n_jobs)
     others = np.flatnonzero(~draw.is_sampled(documents))
     for chunk in in_chunks(sizes_of(documents.rows)[others]):
         rows, embeddings, _ = documents.only(others[chunk])
         with naming_block(draw.index):
             placed = place(guide, rows, embeddings)
         rng = stream(seed, 3, draw.start + int(others[chunk[0]]))
-        share = share_of(fitted, placed.counts, placed.leaf, placed.vectors, rng, n_threads)
-        total = total_of(total, share)
+        total = total_of(total, share_of(placed, rng))
     return total
 
 
-def total_of(*shares: Fitted | None) -> Fitted | None:
+def total_of(*shares: Share | None) -> Share | None:
     register_sizes()
     return summed(*filter(None, shares)) if any(shares) else None
 

@@ -13,15 +13,14 @@ import numpy as np
 from scipy import sparse
 
 from hlda import readers
-from hlda._core.fitted import Fitted
 from hlda._estimator import HierarchicalLDA, adopt, copy_with, place, record_of, settings_of
 from hlda._fit.checkpoint import Checkpoint, Identity
+from hlda._fit.publishing import share_of, with_share
 from hlda._input.bottom_k import joined
 from hlda._input.corpus import Documents
 from hlda._input.parameters import draw_seed
 from hlda._io import stored_tree
 from hlda._model.record import Chain, Record
-from hlda._training.joining import share_of, summed
 from hlda._utils.arguments import is_integer
 from hlda._utils.files import StrPath
 from hlda._utils.progress import progress_bar, showing_progress
@@ -31,8 +30,7 @@ from hlda.text._tokenising import has_settings_of
 
 __all__ = ["Sample", "fit", "take_sample"]
 
-# In the state of a chain: the number of the next document, and until the end the sample's tree.
-_NEXT, _GUIDE = "next_document", "guide/"
+_NEXT = "next_document"  # its number, in the state of the chain
 
 
 def fit(
@@ -103,10 +101,8 @@ def _fit_in_passes(
         assert chain is not None
         checkpoint = Checkpoint(parameters)
         checkpoint.claim(Identity(chain.digest, chain.settings, chain.seed))
-        guide = stored_tree.to_arrays(replace(record.fitted, paths=None, profiles=None))
-        state = {_GUIDE + name: array for name, array in guide.items()}
-        chain = Chain(chain.seed, identity.settings, identity.digest, state)
-        record = _at(replace(record, ids=None, chain=chain), summed(record.fitted), 0)
+        chain = Chain(chain.seed, identity.settings, identity.digest, {})
+        record = _at(replace(record, answers=record.answers.totals(), ids=None, chain=chain), 0)
     try:
         with showing_progress(model.verbose):
             for record in _joining(model, record, sample, batches):  # noqa: B020
@@ -119,29 +115,22 @@ def _fit_in_passes(
 def _joining(
     model: HierarchicalLDA, record: Record, sample: Sample, batches: Callable[[], Iterable[Any]]
 ) -> Iterable[Record]:
-    """The record after each chunk, and at last without what resuming needs."""
-    chain, n_terms = record.chain, record.fitted.counts.shape[1]
+    """The record after each chunk."""
+    chain = record.chain
     assert chain is not None
     start = int(stored_tree.take(chain.state, _NEXT, np.int64))
     if start >= sample.n_documents:
         return
-    saved = {name.removeprefix(_GUIDE): array for name, array in chain.state.items()}
-    guide = stored_tree.from_arrays(saved, n_terms)
-    if not np.array_equal(guide.parent, record.fitted.parent):
-        raise ValueError("The saved training state holds another tree than the model.")
-    placer = copy_with(model, replace(record, fitted=guide)).set_params(verbose=0)
-    n_threads, n_held = settings_of(model).n_threads, int(record.fitted.n_documents[0])
+    placer = copy_with(model, record).set_params(verbose=0)
     with progress_bar(
-        "Adding", " documents", sample.n_documents, initial=n_held, unit_scale=True
+        "Adding", " documents", sample.n_documents, initial=len(record.answers), unit_scale=True
     ) as bar:
         for rows, numbers, *_ in others(batches(), sample, start):
-            with showing_progress(0):
-                placed = place(placer, joined([rows], n_terms))
-            rng = stream(chain.seed, 3, int(numbers[0]))
-            share = share_of(guide, placed.counts, placed.leaf, placed.vectors, rng, n_threads)
-            yield (record := _at(record, summed(record.fitted, share), numbers[-1] + 1))
+            placed = place(placer, joined([rows], record.n_terms))
+            share = share_of(placed, stream(chain.seed, 3, int(numbers[0])))
+            yield (record := _at(with_share(record, share), numbers[-1] + 1))
             bar.update(len(numbers))
-    yield _at(replace(record, chain=replace(chain, state={})), record.fitted, sample.n_documents)
+    yield _at(record, sample.n_documents)
 
 
 def _identity(model: HierarchicalLDA, sample: Sample, labels: Any) -> Identity:
@@ -154,10 +143,10 @@ def _identity(model: HierarchicalLDA, sample: Sample, labels: Any) -> Identity:
     return Identity(digest, settings | {"guidance": hashlib.sha256(guidance).hexdigest()}, seed)
 
 
-def _at(record: Record, fitted: Fitted, next_document: int) -> Record:
+def _at(record: Record, next_document: int) -> Record:
     assert record.chain is not None
-    state = record.chain.state | {_NEXT: np.array(next_document, np.int64)}
-    return replace(record, fitted=fitted, chain=replace(record.chain, state=state))
+    state = {_NEXT: np.array(next_document, np.int64)}
+    return replace(record, chain=replace(record.chain, state=state))
 
 
 def _is_streamed(record: Record | None) -> bool:

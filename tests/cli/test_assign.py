@@ -6,7 +6,7 @@ from pathlib import Path
 import openpyxl
 import pandas as pd
 import pytest
-from command_line import FAST, SUBJECTS, rows_of, write_table, write_text
+from command_line import FAST, SUBJECTS, make_texts, rows_of, write_table, write_text
 
 import hlda
 from hlda.cli import _console, _inputs, _tables
@@ -14,7 +14,7 @@ from hlda.serving import Model
 
 SPORT, MONEY = (" ".join(words * 3) for words in SUBJECTS)
 ASSIGN = ["assign", "m.hlda", "new.csv"]
-PLAIN = ["id", "leaf", "label", "probability", "level_1", "n_words"]
+PLAIN = ["id", "leaf", "label", "probability", "level_1", "n_words", "status"]
 DETAILS = ["level_1_label", "confidence", "runner_up", "runner_up_label", "runner_up_probability"]
 
 
@@ -41,7 +41,7 @@ def test_every_format_holds_the_same_table(run):
         pd.read_parquet("o.PARQUET"),
         pd.read_excel("o.xlsx", engine="openpyxl", dtype={"id": str}),
     ):
-        pd.testing.assert_frame_equal(table, expected, check_dtype=False)
+        pd.testing.assert_frame_equal(table.mask(table == ""), expected, check_dtype=False)
     assert "holds CSV" in run(*ASSIGN, "-o", "o.xls").err
 
 
@@ -60,7 +60,8 @@ def test_details(run, model):
     assert [float(row["confidence"]) for row in rows] == pytest.approx(
         model.confidence(texts), abs=1e-4
     )
-    for row, chances in zip(rows, model.path_proba(texts), strict=True):
+    assert rows[3]["runner_up"] == ""  # it has no known word
+    for row, chances in zip(rows[:3], model.path_proba(texts[:3]), strict=True):
         rival = int(row["runner_up"])
         assert rival != int(row["leaf"])
         assert row["level_1_label"] == row["label"]
@@ -75,24 +76,52 @@ def test_a_tree_of_one_topic_has_no_runner_up(run):
     assert rows_of(run(*ASSIGN, "--details").out)[0]["runner_up_probability"] == ""
 
 
-@pytest.mark.parametrize(
-    ("options", "empty"),
-    [
-        ("", ""),
-        ("--min-probability 0", "d"),
-        ("--min-confidence 0.9", "cd"),
-    ],
-)
-def test_doubt_leaves_the_label_empty(run, options, empty):
+@pytest.mark.parametrize(("options", "doubtful"), [("", ""), ("--min-confidence 0.9", "c")])
+def test_doubt_leaves_the_label_empty(run, options, doubtful):
     printed = run(*ASSIGN, *options.split())
     rows = rows_of(printed.out)
-    assert "".join(row["id"] for row in rows if not row["label"]) == empty
+    assert "".join(row["id"] for row in rows if not row["label"]) == doubtful
     assert all(row["leaf"] for row in rows)
-    assert (f"Left {len(empty)} of 5" if options else "warning: 1 of 5 documents") in printed.err
+    assert ("1 below the limit" in printed.err) == bool(doubtful)
+
+
+def test_every_output_counts_other_and_empty_rows_alike(run):
+    texts = [*make_texts(), "", "N/A", "-", *["a jazz concert by the orchestra"] * 2]
+    write_text("all.csv", "text,desk\n" + "".join(f"{text},x\n" for text in texts))
+    said = run("assign", "m.hlda", "all.csv", "-o", "o.xlsx").err
+    assert "Of 45 documents: 40 in a topic, 2 in Other, 3 empty" in said
+    documents, topics = pd.read_excel("o.xlsx", sheet_name=None, keep_default_na=False).values()
+    assert documents[["leaf", "label", "status"]][-3:].to_numpy().tolist() == [
+        [-1, "", "empty"],
+        *[[-1, "Other", "other"]] * 2,
+    ]
+    assert topics["documents"].tolist() == [42, 20, 20, 2, 3]
+    assert topics["label"][-2:].tolist() == ["Other", "(empty)"]
+    assert topics["share"][1:].tolist() == [0.4762, 0.4762, 0.0476, ""]
+    opening = run("trends", "m.hlda", "all.csv", "--by", "desk", "-o", "t.csv").out
+    assert "Other has 2 of them. Empty, and in no share: 3 more" in opening
+    shares = pd.read_csv("t.csv")
+    assert shares["documents"].tolist() == [20, 20, 2, 3]
+    assert shares["share"].sum() == pytest.approx(1, abs=1e-3)
+    mixes = rows_of(run("assign", "m.hlda", "all.csv", "--mix").out)
+    assert [row["status"] for row in mixes] == documents["status"].tolist()
+
+
+def test_the_workbook_has_descriptions_and_no_padding(run):
+    run("fit", "news.csv", "-o", "deep.hlda", *FAST, "--depth", "3", "--branching", "2,1")
+    run("edit", "deep.hlda", "--describe", "1", "All about it.", "-o", "e.hlda")
+    run("assign", "e.hlda", "news.csv", "-o", "o.xlsx")
+    documents, topics = pd.read_excel("o.xlsx", sheet_name=None).values()
+    branches = topics.dropna(subset="leaf").set_index("leaf")
+    assert branches["level"].tolist() == [1, 1]
+    assert branches["label"][documents["leaf"]].tolist() == documents["label"].tolist()
+    assert topics.set_index("topic")["description"].dropna().to_dict() == {1: "All about it."}
+    assert documents["level_2_label"].isna().all()
 
 
 def test_the_least_probability_applies_to_the_figure_as_written(run):
     write_table("new.csv", enumerate(f"{a} {b}" for a in SUBJECTS[0] for b in SUBJECTS[1]))
+    run("fit", "news.csv", "-o", "m.hlda", "--other", "0", *FAST)
     chances = [row["probability"] for row in rows_of(run(*ASSIGN).out)]
     least = sorted(set(chances))[1]
     rows = rows_of(run(*ASSIGN, "--min-probability", least, "--details").out)
@@ -128,7 +157,7 @@ def test_a_workbook_holds_text_and_no_formula(run, model):
     columns = {name: cells for name, *cells in documents.iter_cols(values_only=True)}
     assert columns["id"] == columns["=note"] == values
     assert [cell.value for cell in topics[2]][:6] == [0, None, 0, "=HYPERLINK(1)", 7, 1]
-    assert topics.max_row == 1 + len(model.tree_)
+    assert topics.max_row == 3 + len(model.tree_)
     assert not any(
         cell.data_type == "f" for sheet in (documents, topics) for row in sheet for cell in row
     )

@@ -22,6 +22,13 @@ def test_fit_reports_on_standard_error_and_matches_python(run):
     assert run("fit", "news.csv", "-o", "m.hlda", "--quiet", *FAST).err == ""
 
 
+def test_other_can_be_switched_off(run):
+    write_text("new.txt", "A jazz concert by the orchestra, all evening, at a fair price")
+    for options, status in ([], "other"), (["--other", "0"], "placed"):
+        run("fit", "news.csv", "-o", "m.hlda", *FAST, *options)
+        assert rows_of(run("assign", "m.hlda", "new.txt").out)[0]["status"] == status
+
+
 def test_the_size_of_the_tree(run):
     run("fit", "news.csv", "-o", "m.hlda", "--depth", "auto", "--resolution", "0.5")
     model = hlda.load("m.hlda")
@@ -62,21 +69,21 @@ def test_show_prints_an_outline_that_reads_back(run, model):
 
 
 def test_assign_keeps_ids_and_empty_documents(run, model):
-    texts = ["goal team coach", "", "bank bond price", "unheard"]
+    texts = [make_texts()[0], "", make_texts()[1], "unheard"]
     write_table("new.csv", zip(["007", "b", "c", "d"], texts, strict=True))
     printed = run("assign", "m.hlda", "new.csv")
     rows = rows_of(printed.out)
     assert [row["id"] for row in rows] == ["007", "b", "c", "d"]
     assert [int(row["leaf"]) for row in rows] == model.predict(texts).tolist()
     assert rows[0]["leaf"] != rows[2]["leaf"]
-    assert [row["n_words"] for row in rows] == ["3", "0", "3", "0"]
-    assert "2 of 4 documents have no term" in printed.err
+    assert [row["n_words"] for row in rows] == ["30", "0", "30", "0"]
+    assert [row["status"] for row in rows] == ["placed", "empty", "placed", "other"]
 
 
 def test_assignments_stay_text_in_a_spreadsheet(run, model):
     model.set_labels(dict.fromkeys(model.tree_.leaves.tolist(), '=SUM("新",1)')).save("m.hlda")
     ids = ["=1+1", "+x(1)", "-2+3", "@a|b!", "\t=1", "-5", '</script> "$x$"', "-Ab_3", "@ann"]
-    write_text("new.jsonl", "\n".join(json.dumps({"id": id_, "text": "goal"}) for id_ in ids))
+    write_text("new.jsonl", "\n".join(json.dumps({"id": k, "text": make_texts()[0]}) for k in ids))
     run("assign", "m.hlda", "new.jsonl", "-o", "out.csv")
     with open("out.csv", encoding="utf-8") as file:
         assert file.read(1) == "\ufeff"

@@ -79,3 +79,21 @@ def test_a_fault_is_one_line_and_writes_nothing(edit, arguments, message):
     assert (out, error.count("\n")) == ("", 1)
     assert message in error
     assert not Path("new.hlda").exists()
+
+
+def test_fold_describe_and_assign_are_options(edit, text_model, texts):
+    branch, leaf = text_model.paths_[0, 1], text_model.paths_[0, 2]
+    options = "--describe", leaf, "Mostly this.", "--assign", texts[0], -1
+    assert edit(*options, "-o", "a.hlda")[0] == edit("--fold", branch, "-o", "b.hlda")[0] == 0
+    corrected, folded = hlda.load("a.hlda"), hlda.load("b.hlda")
+    assert list(corrected.tree_.descriptions.values()) == ["Mostly this."]
+    assert corrected.predict(texts[:1]) == [-1]
+    assert len(folded.tree_.leaves) == len(text_model.tree_.leaves) - 1
+
+
+def test_a_file_of_edits_for_another_tree_is_refused(edit, text_model):
+    for fingerprint, status in ("0" * 16, 1), (text_model.tree_.fingerprint, 0):
+        edits = {"model": fingerprint, "edits": [{"op": "rename", "topic": 1, "to": "Fees"}]}
+        Path("edits.json").write_text(json.dumps(edits))
+        assert edit("edits.json", "-o", "new.hlda")[0] == status
+        assert Path("new.hlda").exists() == (status == 0)

@@ -35,15 +35,14 @@ def test_assign_uses_the_saved_encoder_unless_told_not_to(run, loads):
     assert [int(row["leaf"]) for row in rows] == model.predict(NEW).tolist()
     confidence = [float(row["confidence"]) for row in rows]
     np.testing.assert_allclose(confidence, model.confidence(NEW), atol=1e-4)
-    model.set_params(encoder=None)
-    assert [int(row["leaf"]) for row in by_words] == model.predict(NEW).tolist()
+    assert [int(row["leaf"]) for row in by_words] == model.predict(NEW, embeddings=False).tolist()
 
 
 def test_a_text_with_no_known_word_keeps_its_label(run, loads):
     write_table("odd.csv", [(0, NEW[0].split()[-1]), (1, "")])
     said = run("assign", "e.hlda", "odd.csv", "--min-probability", "0.5")
     assert [bool(row["label"]) for row in rows_of(said.out)] == [True, False]
-    assert "1 of them for lack of a known word" in said.err
+    assert "1 in a topic, 0 in Other, 1 empty" in said.err
 
 
 def test_trends_and_report_go_by_the_encoder(run, loads):

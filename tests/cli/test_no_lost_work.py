@@ -35,7 +35,7 @@ def interrupted(run, monkeypatch):
 
 def label(path="m.hlda"):
     model = hlda.load(path)
-    sport, money = model.predict(["goal team coach", "bank bond price"]).tolist()
+    sport, money = model.predict(make_texts()[:2]).tolist()
     model.set_labels({sport: "Sport", money: "Money"}).save(path)
 
 

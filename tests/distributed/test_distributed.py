@@ -72,7 +72,7 @@ def delayed(blocks):
 
 
 def fit(blocks, client, vocabulary=None, **settings):
-    model = HierarchicalLDA(**{"random_state": 0, **settings})
+    model = HierarchicalLDA(**{"random_state": 0, "other": 0, **settings})
     return hlda.distributed.fit(model, blocks, client=client, vocabulary=vocabulary)
 
 
@@ -80,7 +80,7 @@ def assert_conserves(model, counts=COUNTS):
     tree = model.tree_
     np.testing.assert_allclose(tree.counts.sum(axis=0), counts.sum(axis=0))
     assert tree.counts.min() >= 0
-    assert (np.bincount(tree.level, tree.n_documents) == counts.shape[0]).all()
+    assert (np.bincount(tree.level, tree.n_documents) == counts.shape[0] - tree.n_empty).all()
 
 
 def assert_recovers(model):
@@ -105,8 +105,17 @@ def test_a_planted_tree_is_recovered_as_well_as_in_one_process(model):
     assert model.perplexity(COUNTS) == pytest.approx(local.perplexity(COUNTS), rel=0.01)
 
 
+def test_every_row_is_counted_where_predict_puts_it(client):
+    texts = [*TEXTS, *["", "N/A"] * 20, *(f"stranger{k} unheard{k}" for k in range(30))]
+    model = fit(dask.bag.from_sequence(texts, npartitions=4), client, other="auto")
+    paths, tree = model.predict_path(texts), model.tree_
+    assert (tree.n_empty, tree.n_documents[0]) == (40, 480)
+    assert (paths[-30:, -1] < 0).all()
+    np.testing.assert_array_equal(tree.n_documents[1:], np.bincount(paths[paths > 0])[1:])
+
+
 def test_a_corpus_within_the_sample_gives_the_local_tree_and_labels(client):
-    settings = {"depth": "auto", "resolution": 2, "random_state": 0}
+    settings = {"depth": "auto", "resolution": 2, "other": 0, "random_state": 0}
     model = fit(dask.bag.from_sequence(TEXTS[:150], npartitions=3), client, **settings)
     local = HierarchicalLDA(**settings).fit(TEXTS[:150])
     np.testing.assert_array_equal(model.components_, local.components_)
@@ -153,9 +162,9 @@ def test_text_is_counted_with_the_terms_of_a_sample(client, tmp_path, kind):
 
 def test_the_first_table_chooses_the_text_column_for_all(client, tmp_path):
     files = [tmp_path / name for name in ("a.csv", "b.csv", "c.csv")]
-    pd.DataFrame({"asked": "why", "said": TEXTS[:100]}).to_csv(files[0], index=False)
-    pd.DataFrame({"asked": TEXTS[:100], "said": "term1"}).to_csv(files[1], index=False)
-    pd.DataFrame({"asked": TEXTS[:100], "year": 2020}).to_csv(files[2], index=False)
+    pd.DataFrame({"year": 2020, "body": TEXTS[:100]}).to_csv(files[0], index=False)
+    pd.DataFrame({"text": TEXTS[:100], "body": "term1"}).to_csv(files[1], index=False)
+    pd.DataFrame({"text": TEXTS[:100], "year": 2020}).to_csv(files[2], index=False)
     model = fit(files[:2], client, **BRIEF)
     (shares,) = client.gather(hlda.distributed.transform(model, files[1:2]))
     np.testing.assert_array_equal(shares, model.transform(["term1"] * 100))

@@ -37,7 +37,11 @@ def test_no_row_is_dropped(text_model, texts):
     )
     sizes = table.groupby("group")["documents"].sum().to_dict()
     assert sizes == {"2024-01-05": 2, "(no date)": 3}
-    assert table.query("topic == -1")["documents"].tolist() == [1, 1]
+    apart = table.query("topic == -1").set_index(["group", "label"])
+    assert apart["documents"]["2024-01-05", "(empty)"] == 1
+    assert apart["documents"]["(no date)", "Other"] >= 1
+    assert table.groupby("group")["share"].sum().tolist() == pytest.approx([1, 1])
+    assert trends.summary(table).startswith("1 document in 1 period, and 3 under (no date). Other")
 
 
 @pytest.mark.parametrize(

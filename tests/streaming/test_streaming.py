@@ -69,6 +69,16 @@ def test_a_sorted_corpus_gives_the_planted_tree_with_every_word():
     assert model.partial_fit(COUNTS[:10]).tree_.n_documents[0] == 1510
 
 
+def test_every_row_is_counted_where_predict_puts_it(tmp_path):
+    texts = [*TEXTS, *["", "N/A"] * 20, *(f"stranger{k} unheard{k}" for k in range(30))]
+    fit(batches(texts)).save(tmp_path / "m.hlda")
+    model = hlda.load(tmp_path / "m.hlda")
+    paths, tree = model.predict_path(texts), model.tree_
+    assert (tree.n_empty, tree.n_documents[0]) == (40, 1530)
+    assert (paths[-30:, -1] < 0).all()
+    np.testing.assert_array_equal(tree.n_documents[1:], np.bincount(paths[paths > 0])[1:])
+
+
 def test_a_small_file_gives_what_fit_gives(tmp_path):
     (tmp_path / "texts.txt").write_text("\n".join(TEXTS[::5]))
     model, whole = fit(tmp_path / "texts.txt"), HierarchicalLDA(random_state=0).fit(TEXTS[::5])
@@ -150,14 +160,14 @@ def test_the_checkpoint_of_another_fit_is_left_alone(tmp_path, rows, settings, m
 def test_empty_rows_leave_the_shares_alone_and_tables_name_the_terms():
     table = np.vstack([COUNTS.toarray(), np.zeros((1500, 600), int)])
     tree = fit(batches(pd.DataFrame(table, columns=TERMS), 500)).tree_
-    assert tree.n_documents[0] == 3000
+    assert (tree.n_documents[0], tree.n_empty) == (1500, 1500)
     assert tree.n_documents[tree.level == 2].max() < 2.5 * np.bincount(LEAF).max()
     assert "term" in str(tree)
 
 
 def test_later_batches_of_counts_may_be_wider():
     wide = sparse.csr_array(([3], ([0], [700])))
-    assert fit(lambda: [COUNTS, wide]).tree_.counts[:, [700]].sum() == pytest.approx(3)
+    assert fit(lambda: [COUNTS, wide], other=0).tree_.counts[:, [700]].sum() == pytest.approx(3)
 
 
 def test_an_encoder_places_the_documents_of_both_passes():
