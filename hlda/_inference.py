@@ -12,8 +12,8 @@ from scipy import sparse
 from hlda._core.embeddings import VectorModel
 from hlda._core.fitted import Fitted, levels_of, paths_to
 from hlda._core.settings import Priors
-from hlda._kernels.paths import Ranker
-from hlda._kernels.placing import Placer
+from hlda._kernels.placing import Placer as PlacingKernel
+from hlda._kernels.placing import Ranker
 from hlda._utils.threads import Map, even_spans
 
 MOST_RULE_POINTS = 27
@@ -65,6 +65,7 @@ class Predictor:
             )
         self.log_opening = self.log_reach + np.log(gamma) - log_total
         self.rules = _level_rules(priors)
+        self._vector_weight = fitted.vector_weight
         self._sizes = n_documents[self.leaves]
         self._sums = None if fitted.vector_sums is None else fitted.vector_sums[self.leaves]
 
@@ -81,7 +82,7 @@ class Predictor:
 
         def place(span: tuple[int, int]) -> tuple[Any, ...]:
             gains = None if vectors is None else self.vector_gains(vectors[span[0] : span[1]])
-            placed = Placer(self).place(starts[span[0] : span[1] + 1], terms, repeats, gains)
+            placed = PlacingKernel(self).place(starts[span[0] : span[1] + 1], terms, repeats, gains)
             return self._collect(*placed)
 
         with Map(n_threads) as run:
@@ -94,7 +95,7 @@ class Predictor:
     def vector_gains(self, vectors: np.ndarray) -> np.ndarray:
         """(documents, leaves) nats that each vector adds to each leaf, over a new branch."""
         assert self._sums is not None
-        model = VectorModel.of(self._sums, self._sizes)
+        model = VectorModel.of(self._sums, self._sizes, self._vector_weight)
         # A stack of one-row products: in one product, a row's last digits depend on the others.
         gains = model.gains(vectors[:, None], self._sums, self._sizes)[:, 0]
         gains[~vectors.any(axis=1)] = 0

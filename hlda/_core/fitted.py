@@ -26,6 +26,7 @@ class Fitted:
     is_fixed: np.ndarray | None = None
     # (topics, dimensions) float64: the summed embeddings of each leaf's documents; 0 elsewhere.
     vector_sums: np.ndarray | None = None
+    vector_weight: float = 30.0  # the independent dimensions that an embedding counts as
 
     def widened(self, n_topics: int, n_terms: int) -> Fitted:
         """With empty rows and columns added to every table. `parent` stays as it is."""

@@ -97,7 +97,7 @@ def _check_edit(number: int, edit: Any) -> Edit:
 
 def _check_fields(op: str, edit: Mapping[Any, Any]) -> None:
     needed, optional = _FIELDS[op]
-    known = ["op", *optional, *(name for choice in needed for name in choice)]
+    known = ["op", "note", *optional, *(name for choice in needed for name in choice)]
     faults = [f"has no field {key!r}" for key in edit if key not in known]
     choices = [" or ".join(map(repr, choice)) for choice in needed]
     for choice, names in zip(needed, choices, strict=True):

@@ -97,14 +97,15 @@ def _from_version_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     from hlda._utils.arguments import check_integer
 
     n_terms = check_integer(header.get("n_terms"), "n_terms", 1, MAX_TERMS)
-    fitted = stored_tree.from_arrays(arrays, n_terms)
+    weight = {"vector_weight": np.array([30.0])}
+    fitted = stored_tree.from_arrays(arrays := arrays | weight, n_terms)
     answers = Answers(fitted.n_documents * ~np.isin(np.arange(len(fitted.parent)), fitted.parent))
     if "paths" in arrays:
         leaf = stored_tree.take(arrays, "paths", np.int32, None, fitted.priors.depth)[:, -1]
         answers = replace(answers, topic=leaf, status=np.full(len(leaf), PLACED, np.uint8))
     # A streamed fit that was cut short kept its sample's tree, to place the other rows by.
     guide = stored_placer.below("state/guide/", arrays)
-    placer = Placer.of(stored_tree.from_arrays(guide, n_terms) if guide else fitted)
+    placer = Placer.of(stored_tree.from_arrays(guide | weight, n_terms) if guide else fitted)
     if fitted.profiles is not None:
         placer = replace(placer, centres=Centres.of_profiles(fitted))
     state = stored_placer.below("state/", arrays)

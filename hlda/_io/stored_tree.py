@@ -14,6 +14,7 @@ from hlda._core.settings import MAX_DEPTH, Priors
 
 MAX_COUNT = 2**53  # the last integer that sums of float64 counts hold exactly
 _PRIOR_BOUND = 1e15
+_MAX_VECTOR_WEIGHT = 1000
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -31,7 +32,7 @@ def to_arrays(fitted: Fitted) -> dict[str, np.ndarray]:
     for name, dtype in ("is_fixed", np.bool_), ("vector_sums", np.float64):
         if (values := getattr(fitted, name)) is not None:
             arrays[name] = np.asarray(values, dtype)
-    return arrays
+    return arrays | {"vector_weight": np.array([fitted.vector_weight], np.float64)}
 
 
 def table_to_arrays(name: str, table: sparse.csr_array, dtype: Any) -> dict[str, np.ndarray]:
@@ -60,7 +61,10 @@ def from_arrays(arrays: Arrays, n_terms: int) -> Fitted:
         vector_sums = take(arrays, "vector_sums", np.float64, len(parent), None)
         if not (vector_sums.size and (np.abs(vector_sums) <= MAX_COUNT).all()):
             raise ValueError("array 'vector_sums' is out of range")
-    return Fitted(parent, counts, n_documents, priors, None, profiles, is_fixed, vector_sums)
+    weight = float(take_within(arrays, "vector_weight", np.float64, 1, 0, _MAX_VECTOR_WEIGHT)[0])
+    return Fitted(
+        parent, counts, n_documents, priors, None, profiles, is_fixed, vector_sums, weight
+    )
 
 
 def take(arrays: Arrays, name: str, dtype: Any, *shape: int | None) -> np.ndarray:

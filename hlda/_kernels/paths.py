@@ -1,3 +1,0 @@
-from hlda._kernels.placing import Ranker
-
-__all__ = ["Ranker"]
