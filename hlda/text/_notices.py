@@ -38,7 +38,9 @@ _REST_OF_NOTICE = re.compile(
 )
 _MORE_WORDS = re.compile(r"[^\w\n]{0,12}+\w")
 
-_AFTER_A_STOP = r"(?:(?<![^\n]...)|(?<=[.!?] ...))"  # of the three characters just matched
+_AFTER_A_STOP = (
+    r"(?:(?<![^\n]...)|(?<=[.!?] ...)|(?<=[.!?]  ...))"  # of the three characters just matched
+)
 _BYLINES = [
     re.compile(pattern, re.M)
     for pattern in (
