@@ -257,7 +257,7 @@ def _joined_names(header: Header, extra: list[Row], rows: list[Row]) -> list[str
         else:
             # An option's column holds its label or its number. A grid's row holds any answer.
             answers = _answers_in(rows, k)
-            is_option = label in answers or answers <= {str(n_options)}
+            is_option = fold(label) in map(fold, answers) or answers <= {str(n_options)}
             names.append(question if is_option else f"{question} - {label}")
     return names
 

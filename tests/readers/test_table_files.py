@@ -131,7 +131,7 @@ def test_a_question_spread_over_columns_is_one(tmp_path, kind, suffix):
         ["Respondent ID", "Plan", "", "", "Rate:", "", "Why?"],
         ["", "Free", "Paid", "Other (please specify)", "Speed", "Comment", kind],
         ["11", "Free", "", "", "Good", "Poor", TEXTS[0]],
-        ["12", "Free", "Paid", "", "Poor", "Poor", TEXTS[1]],
+        ["12", "Free", "PAID", "", "Poor", "Poor", TEXTS[1]],
         ["13", "", "", "Trial", "", "Good", TEXTS[2]],
     ]
     frame, path = pd.DataFrame(rows), tmp_path / f"a{suffix}"
@@ -139,7 +139,7 @@ def test_a_question_spread_over_columns_is_one(tmp_path, kind, suffix):
     corpus = read(path)
     assert (corpus.ids, corpus.documents) == (["11", "12", "13"], TEXTS)
     assert corpus.columns == {
-        "Plan": ["Free", "Free; Paid", ""],
+        "Plan": ["Free", "Free; PAID", ""],
         "Plan - Other (please specify)": ["", "", "Trial"],
         "Rate: - Speed": ["Good", "Poor", ""],
         "Rate: - Comment": ["Poor", "Poor", "Good"],
