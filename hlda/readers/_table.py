@@ -220,11 +220,11 @@ def _has_labels(names: list[str], top: list[Row]) -> bool:
     labels = list(map(str.strip, top[0].cells))
     nameless = [k for k, name in enumerate(names[: len(labels)]) if labels[k] and not name.strip()]
     is_marked = not set(labels).isdisjoint(_WHOLE_ANSWER[1:])
-    return any(is_marked or _answers_in(top[1:], k) == {labels[k]} for k in nameless)
+    return any(is_marked or _answers_in(top[1:], k) == {fold(labels[k])} for k in nameless)
 
 
 def _answers_in(rows: list[Row], k: int) -> set[str]:
-    return {row.cells[k].strip() for row in rows if k < len(row.cells)} - {""}
+    return {fold(row.cells[k]) for row in rows if k < len(row.cells)} - {""}
 
 
 def _count_survey_rows(header: Header, top: list[Row]) -> int:
@@ -257,7 +257,7 @@ def _joined_names(header: Header, extra: list[Row], rows: list[Row]) -> list[str
         else:
             # An option's column holds its label or its number. A grid's row holds any answer.
             answers = _answers_in(rows, k)
-            is_option = fold(label) in map(fold, answers) or answers <= {str(n_options)}
+            is_option = fold(label) in answers or answers <= {str(n_options)}
             names.append(question if is_option else f"{question} - {label}")
     return names
 
