@@ -1,8 +1,9 @@
-"""Short labels from ranked words or phrases, each unlike its parent's and its siblings'."""
+"""Short labels from ranked words or phrases, of which no two topics share one."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -12,36 +13,49 @@ _LABEL_WORDS = 3
 def distinct_labels(
     parent: np.ndarray,
     fixed: Mapping[int, str],
-    parts_of: Callable[[int], tuple[Sequence[str], Sequence[str]]],
+    choices_of: Callable[[int], Iterable[str]],
+    meaning_of: Callable[[str], Hashable] | None = None,
+    reserved: Iterable[str] = (),
 ) -> list[str]:
-    """Every topic's label. `parts_of` gives the parts of one that is not fixed, and spares."""
-    taken: dict[int, set[frozenset[str]]] = {}  # by parent
-    for topic, label in fixed.items():
-        taken.setdefault(int(parent[topic]), set()).add(_words(label))
+    """Every topic's label: the fixed one, or else the first of its choices that is still free.
+
+    An only child repeats its parent. Labels count as one if `meaning_of` is the same for them,
+    which by default is if they have the same words. No topic is given a `reserved` one.
+    """
+    meaning_of = meaning_of or _words
+    taken = set(map(meaning_of, [*fixed.values(), *reserved]))
     labels: list[str] = []
-    for topic, above in enumerate(parent.tolist()):
-        if topic in fixed:
-            labels.append(fixed[topic])
+    for topic, is_only in enumerate(only_children(parent)):
+        if topic in fixed or is_only:
+            labels.append(fixed[topic] if topic in fixed else labels[parent[topic]])
             continue
-        near = taken.setdefault(above, set())
-        near.update([_words(labels[above])] if topic else [])
-        unwanted = near | taken.get(topic, set())
-        parts, spares = parts_of(topic)
-        kept = parts[: _LABEL_WORDS - 1]
-        choices = [parts, *([*kept, spare] for spare in spares), kept, parts[:1]]
-        choices.append([*parts, f"topic {topic}"])
-        labels.append(next(c for c in map(", ".join, choices) if c and _words(c) not in unwanted))
-        near.add(_words(labels[-1]))
+        choices = filter(None, choices_of(topic))
+        best = next(choices, "")
+        free = (label for label in chain([best], choices) if meaning_of(label) not in taken)
+        labels.append(next(free, f"{best} ({topic})") if best else f"topic {topic}")
+        taken.add(meaning_of(labels[-1]))
     return labels
 
 
-def leading_words(ranked: Iterable[str]) -> tuple[list[str], list[str]]:
-    """A label's words and spares, from a topic's ranked words."""
+def only_children(parent: np.ndarray) -> np.ndarray:
+    """Whether each topic is its parent's only child. The root is always a topic apart."""
+    n_children = np.bincount(parent[1:], minlength=len(parent))
+    return (parent > 0) & (n_children[parent] == 1)
+
+
+def listed(parts: Sequence[str], spares: Sequence[str]) -> Iterator[str]:
+    """The choices of a label that lists `parts`: all of them, then with a spare, then fewer."""
+    kept = parts[: _LABEL_WORDS - 1]
+    return map(", ".join, [parts, *([*kept, spare] for spare in spares), kept, parts[:1]])
+
+
+def leading_words(ranked: Iterable[str]) -> Iterator[str]:
+    """The choices of a label, from a topic's ranked words."""
     words: list[str] = []
     for word in ranked:
         if not repeats(word, words):
             words.append(word)
-    return words[:_LABEL_WORDS], words[_LABEL_WORDS:]
+    return listed(words[:_LABEL_WORDS], words[_LABEL_WORDS:])
 
 
 def repeats(phrase: str, earlier: Iterable[str]) -> bool:

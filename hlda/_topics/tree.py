@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import operator
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
@@ -353,7 +353,7 @@ class TopicTree:
     def _is_only_child(self, topic: int) -> bool:
         return topic > 0 and self.n_documents[topic] == self.n_documents[self.parent[topic]]
 
-    def _leading_words(self, topic: int) -> tuple[list[str], list[str]]:
+    def _leading_words(self, topic: int) -> Iterator[str]:
         chain = [topic]  # an only child has its parent's documents, so their words come first
         while self.parent[chain[0]] > 0 and self._is_only_child(chain[0]):
             chain.insert(0, int(self.parent[chain[0]]))

@@ -109,10 +109,10 @@ def test_find_ranks_topics_by_probability():
     assert [[k for k, _ in cased.find(word)] for word in ("US", "us", "Us")] == [[1], [2], [1, 2]]
 
 
-def test_an_only_child_adds_a_word_to_the_label_of_its_parent():
+def test_an_only_child_below_the_first_level_has_the_label_of_its_parent():
     counts = [[5, 0, 0], [0, 5, 0], [0, 0, 5]]
     tree = TopicTree([-1, 0, 1], counts, [4, 4, 4], eta=0.1, vocabulary=["root", "bank", "noise"])
-    assert [tree.label(k) for k in range(3)] == ["root", "bank", "bank, noise"]
+    assert [tree.label(k) for k in range(3)] == ["root", "bank", "bank"]
 
 
 def test_siblings_with_the_same_words_get_different_labels():
@@ -215,7 +215,7 @@ def test_text_puts_large_branches_first():
         "│   ├── [4] goal, year (4)",
         "│   └── [3] racket: year (2)",
         "└── [1] vote (3)",
-        "    └── [5] vote, tax (3)",
+        "    └── [5] vote: tax (3)",
     ]
 
 
@@ -223,7 +223,7 @@ def test_text_can_be_cut_and_folded():
     tree = news_tree()
     assert tree.to_text(0, max_level=0) == "[0] said, year (9 documents)"
     assert tree.to_text(fold=True).splitlines()[-1] == "└── [1, 5] vote → tax (3)"
-    assert tree.to_text(root=1) == "[1] vote (3 documents)\n└── [5] vote, tax (3)"
+    assert tree.to_text(root=1) == "[1] vote (3 documents)\n└── [5] vote: tax (3)"
 
 
 def test_text_keeps_one_line_a_topic_and_no_terminal_controls():
