@@ -42,8 +42,10 @@ _HOMES = {
 _SUBMODULES = (
     "datasets",
     "distributed",
+    "encoders",
     "interop",
     "metrics",
+    "naming",
     "outlines",
     "passages",
     "plot",

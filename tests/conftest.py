@@ -1,10 +1,12 @@
 """Settings for every test, and a small planted corpus with models fitted to it."""
 
+import atexit
 import copy
 import itertools
 import os
 import signal
 import string
+import tempfile
 
 import numpy as np
 import pytest
@@ -14,6 +16,12 @@ from hlda import HierarchicalLDA
 from hlda.simulate import balanced_tree, make_corpus
 
 os.environ["MPLBACKEND"] = "Agg"
+# Only `./run encoder` downloads, and no test uses the user's own cache.
+os.environ["HLDA_NO_ENCODER"] = "1"
+os.environ["HF_HUB_OFFLINE"] = "0" if os.environ.get("HLDA_TEST_REAL_MODELS") else "1"
+_cache = tempfile.TemporaryDirectory(prefix="hlda-tests-")
+atexit.register(_cache.cleanup)
+os.environ["HLDA_CACHE_DIR"] = _cache.name
 # A shell's background jobs inherit an ignored SIGINT, under which the test of Ctrl-C never ends.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

@@ -17,7 +17,8 @@ from hlda._fit.publishing import grown, published
 from hlda._fit.steering import Steering, pinned, steer_growth
 from hlda._input.corpus import Documents
 from hlda._input.documents import as_text, check_index, ids_of
-from hlda._input.embeddings import new_vectors
+from hlda._input.embeddings import fit_vectors
+from hlda._input.encoders import Stamp
 from hlda._input.matrices import require_tokens
 from hlda._input.parameters import check_parameters, draw_seed, warn_of_unused
 from hlda._model.labelling import described
@@ -47,9 +48,7 @@ def fit(
     check_index(ids_of(X), labels=labels, embeddings=embeddings)
     steering, texts = Steering.of(parameters, labels, X), as_text(X)
     warm, checkpoint = last if parameters["warm_start"] else None, Checkpoint(parameters)
-    vectors = None
-    if embeddings is not False:
-        vectors = new_vectors(texts, embeddings, parameters["encoder"], settings.method)
+    vectors, stamp = fit_vectors(texts, embeddings, parameters["encoder"], settings.method)
     seed = _seed_of(warm) if warm else draw_seed(parameters["random_state"])
     fixed_seed = seed if warm or is_integer(parameters["random_state"]) else None
 
@@ -77,7 +76,9 @@ def fit(
         documents = documents.with_vectors(vectors)
 
     checkpoint.claim(identity := identify(documents))
-    _train(documents, settings, seed, steering, identity, warm, checkpoint, parameters, publish)
+    _train(
+        documents, stamp, settings, seed, steering, identity, warm, checkpoint, parameters, publish
+    )
     return documents
 
 
@@ -118,6 +119,7 @@ def grow(
 
 def _train(
     documents: Documents,
+    stamp: Stamp | None,
     settings: Settings,
     seed: int,
     steering: Steering,
@@ -151,6 +153,7 @@ def _train(
             chain=chain,
             reading=origin.reading if origin else {},
             is_edited=any(named.is_edited for named in earlier),
+            encoder_stamp=stamp,
         )
 
     kept: list[Record] = []

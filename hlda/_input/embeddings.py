@@ -11,56 +11,78 @@ import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted
-from hlda._input.encoders import encoded
+from hlda._encoders.files import SavedName
+from hlda._encoders.languages import Sample
+from hlda._input.encoders import Encoding, Stamp, choose, is_auto
 
 MAX_DIMENSIONS = 16_384
 _BLOCK_CELLS = 1 << 20  # scaled at once, in double precision
 
 
-def read_vectors(
-    texts: list[Any] | None, embeddings: Any, encoder: Any, width: int | None = None
-) -> np.ndarray | None:
-    """`embeddings` if given, or else the encoder's for `texts`, if there are both."""
-    if embeddings is not None:
-        return unit_rows(embeddings, "embeddings", width)
-    if encoder is None or texts is None:
-        return None
-    return encoded(texts, encoder, _encoders_rows, width)
-
-
-def new_vectors(
+def fit_vectors(
     texts: list[Any] | None, embeddings: Any, encoder: Any, method: str
-) -> np.ndarray | None:
-    """`read_vectors` for the documents of a first fit."""
-    if method == "gibbs" and (embeddings is not None or encoder is not None):
+) -> tuple[np.ndarray | None, Stamp | None]:
+    """For a first fit: `embeddings`, or else the encoder's vectors and what identifies it."""
+    has_embeddings = embeddings is not None and embeddings is not False
+    if method == "gibbs" and (has_embeddings or encoder is not None):
         raise ValueError(
             "method='gibbs' samples the model of words alone, and takes no embeddings or encoder."
         )
-    if encoder is not None and texts is None and embeddings is None:
+    if has_embeddings:
+        return unit_rows(embeddings, "embeddings"), None
+    if encoder is None or embeddings is False:
+        return None, None
+    if texts is None:
         raise ValueError(
             "The encoder needs text, but X holds counts. Pass the texts, or their vectors as "
             "embeddings=."
         )
-    return read_vectors(texts, embeddings, encoder)
+    encoding = encoding_for(texts, encoder)
+    return encoding.vectors(texts), encoding.stamp()
+
+
+def encoding_for(texts: list[Any], encoder: Any) -> Encoding:
+    return Encoding(choose(Sample(texts)) if is_auto(encoder) else encoder, _encoders_rows)
 
 
 def vectors_for(
-    fitted: Fitted, texts: list[Any] | None, embeddings: Any, encoder: Any
+    fitted: Fitted,
+    texts: list[Any] | None,
+    embeddings: Any,
+    encoder: Any,
+    stamp: Stamp | None,
 ) -> np.ndarray | None:
-    """`read_vectors` for the documents that a fitted tree is given."""
-    if fitted.vector_sums is not None:
-        return read_vectors(texts, embeddings, encoder, fitted.vector_sums.shape[1])
+    """For a fitted tree: `embeddings`, or else the encoder's vectors. None goes by words."""
+    if fitted.vector_sums is None:
+        if embeddings is not None:
+            raise ValueError(
+                "This model was fitted without embeddings, so it has nothing to compare them "
+                "with. Leave them out, or fit again with embeddings= or encoder=."
+            )
+        return None
+    width = fitted.vector_sums.shape[1]
     if embeddings is not None:
-        raise ValueError(
-            "This model was fitted without embeddings, so it has nothing to compare them with. "
-            "Leave them out, or fit again with embeddings= or encoder=."
-        )
-    return None
+        return unit_rows(embeddings, "embeddings", width)
+    if encoder is None or texts is None:
+        return None
+    if is_auto(encoder):  # as in the fit, and not by these texts
+        if stamp is None or stamp["name"] is None:
+            raise ValueError(
+                "encoder='auto' cannot tell which encoder made this model's embeddings. Name it."
+            )
+        encoder = SavedName(stamp["name"])
+    encoding = Encoding(encoder, _encoders_rows)
+    if stamp is not None:
+        encoding.require(stamp)
+    vectors = encoding.vectors(texts)
+    if vectors is not None:
+        _check_width(vectors, "The encoder's result", width)
+    return vectors
 
 
 def require_documents(X: Any, embeddings: Any) -> None:
     """For the methods whose `X` is optional."""
-    if X is None and embeddings is not None:
+    if X is None and embeddings is not None and embeddings is not False:
         raise ValueError("embeddings were given without their documents. Pass those as X.")
 
 
@@ -86,11 +108,7 @@ def matched(vectors: np.ndarray | None, counts: sparse.csr_array) -> np.ndarray 
 
 def unit_rows(values: Any, name: str, width: int | None = None) -> np.ndarray:
     table = _as_table(values, name)
-    if width is not None and table.shape[1] != width:
-        raise ValueError(
-            f"{name} has {table.shape[1]:,} columns, but the model's embeddings have {width:,}. "
-            "Use the encoder that the model was fitted with."
-        )
+    _check_width(table, name, width)
     if not 2 <= table.shape[1] <= MAX_DIMENSIONS:
         raise ValueError(
             f"{name} must have from 2 to {MAX_DIMENSIONS:,} columns, one a dimension; got shape "
@@ -106,6 +124,14 @@ def unit_rows(values: Any, name: str, width: int | None = None) -> np.ndarray:
         block /= np.where(largest > 0, largest, 1)  # or the squares could overflow
         unit[start : start + step] = block / np.linalg.norm(block, axis=1, keepdims=True).clip(1)
     return unit
+
+
+def _check_width(table: np.ndarray, name: str, width: int | None) -> None:
+    if width is not None and table.shape[1] != width:
+        raise ValueError(
+            f"{name} has {table.shape[1]:,} columns, but the model's embeddings have {width:,}. "
+            "Use the encoder that the model was fitted with."
+        )
 
 
 def _encoders_rows(values: Any, width: int | None) -> np.ndarray:

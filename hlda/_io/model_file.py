@@ -15,7 +15,8 @@ import numpy as np
 
 from hlda._core.columns import Columns, Ids, StoredTokeniser, check_vocabulary
 from hlda._core.settings import MAX_TERMS
-from hlda._input.encoders import name_of
+from hlda._encoders.files import SavedName
+from hlda._input.encoders import checked_stamp, name_of
 from hlda._input.outline import plain_outline
 from hlda._io import archive, stored_placer, stored_tree
 from hlda._io.legacy import migrated
@@ -112,7 +113,7 @@ def from_parts(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> R
         _read_strings(header, "sentences", n_topics),
         frozenset(check_integer(topic, "each of 'shown'", 0, n_topics - 1) for topic in shown),
         _field(header, "is_edited", bool),
-        _field(header, "encoder_stamp", dict | None),
+        checked_stamp(header.get("encoder_stamp")),
     )
 
 
@@ -158,6 +159,8 @@ def _read_parameters(header: Mapping[str, Any], columns: Columns) -> dict[str, A
         if name in _UNSAVED_PARAMETERS:
             raise ValueError(f"it sets {name}, which a file may not")
         parameters[name] = tuple(value) if isinstance(value, list) else value
+    if isinstance(parameters.get("encoder"), str):
+        parameters["encoder"] = SavedName(parameters["encoder"])
     if not _field(header, "default_tokeniser", bool) and columns.tokeniser is not None:
         parameters["vectorizer"] = OWN_VECTORIZER
     return parameters

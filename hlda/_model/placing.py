@@ -120,15 +120,16 @@ def vectors_of(record: Record, documents: Documents, embeddings: Any, encoder: A
     if embeddings is False:
         return None
     check_index(documents.ids, embeddings=embeddings)
+    stamp = record.encoder_stamp
     if record.fitted.vector_sums is not None and embeddings is None:
-        is_declined = encoder is None and (record.encoder_stamp or {}).get("name") is not None
+        is_declined = encoder is None and stamp is not None and stamp["name"] is not None
         if not is_declined and (encoder is None or documents.texts is None):
             raise ValueError(
                 "This model was fitted with embeddings, and would give other answers without them. "
                 "Pass embeddings=, or text and an encoder. To go by words alone, pass "
                 "embeddings=False, or give a command --no-encoder."
             )
-    return vectors_for(record.fitted, documents.texts, embeddings, encoder)
+    return vectors_for(record.fitted, documents.texts, embeddings, encoder, stamp)
 
 
 def statuses_of(

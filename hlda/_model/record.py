@@ -11,6 +11,7 @@ import numpy as np
 from hlda._core.columns import Columns, Ids
 from hlda._core.fitted import Fitted, levels_of, subtree_matrix
 from hlda._inference import Predictor
+from hlda._input.encoders import Stamp
 from hlda._model.placer import EMPTY, Placer
 from hlda._topics.tree import TopicTree
 from hlda._utils.arguments import check_integer
@@ -81,7 +82,7 @@ class Record:
     sentences: dict[int, str] = field(default_factory=dict)  # from the `describe` edit
     shown: frozenset[int] = frozenset()  # only children that an edit left, which are not padding
     is_edited: bool = False  # whether it holds a person's work, which no fit could make again
-    encoder_stamp: dict[str, Any] | None = None  # the name and fingerprint of the fit's encoder
+    encoder_stamp: Stamp | None = None  # the name and fingerprint of the fit's encoder
 
     @cached_property
     def tree(self) -> TopicTree:

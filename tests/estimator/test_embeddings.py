@@ -18,7 +18,6 @@ import hlda
 from hlda import HierarchicalLDA, report
 from hlda._core.embeddings import VectorModel
 from hlda._estimator import place, record_of
-from hlda._fit.checkpoint import OtherFitWarning
 from hlda._input import encoders
 from hlda._input.embeddings import unit_rows
 from hlda._model.confidence import runners_up
@@ -44,8 +43,8 @@ def fitted(_fitted):
 def test_vectors_find_subjects_that_words_cannot(fitted, quick):
     assert finds_subjects(fitted.paths_[:, -1])
     assert finds_subjects(fitted.predict(NEW, embeddings=NEW_VECTORS))
-    assert not finds_subjects(fitted.predict(NEW))
-    np.testing.assert_allclose(fitted.transform(NEW).sum(axis=1), 1)
+    assert not finds_subjects(fitted.predict(NEW, embeddings=False))
+    np.testing.assert_allclose(fitted.transform(NEW, embeddings=False).sum(axis=1), 1)
 
 
 def test_a_leafs_probability_is_that_of_the_words_times_the_gain_of_the_vector(fitted):
@@ -53,7 +52,7 @@ def test_a_leafs_probability_is_that_of_the_words_times_the_gain_of_the_vector(f
     vectors = unit_rows(NEW_VECTORS + 3 * VECTORS.mean(axis=0) - VECTORS[:40], "vectors")
     sums, sizes = tree.vector_sums[leaves], tree.n_documents[leaves]
     gains = VectorModel.of(sums, sizes).gains(vectors, sums, sizes)
-    expected = softmax(np.log(fitted.path_proba(NEW)[:, leaves]) + gains, axis=1)
+    expected = softmax(np.log(fitted.path_proba(NEW, embeddings=False)[:, leaves]) + gains, axis=1)
     assert (expected.max(axis=1) < 0.9).any()
     found = fitted.path_proba(NEW, embeddings=vectors)[:, leaves]
     np.testing.assert_allclose(found, expected, atol=1e-4)
@@ -91,7 +90,9 @@ PLACING = {
 
 @pytest.mark.parametrize("method", PLACING.values(), ids=PLACING)
 def test_each_method_that_places_takes_vectors_or_makes_them(fitted, method):
-    by_words, given = method(fitted, NEW), method(fitted, NEW, embeddings=NEW_VECTORS)
+    with pytest.raises(ValueError, match="fitted with embeddings"):
+        method(fitted, NEW)
+    by_words, given = (method(fitted, NEW, embeddings=given) for given in (False, NEW_VECTORS))
     encoded = method(fitted.set_params(encoder=Encoder()), NEW)
     assert np.array_equal(encoded, given) and not np.array_equal(by_words, given)
     assert sorted(fitted.encoder.seen) == sorted(NEW)
@@ -120,7 +121,7 @@ def test_a_text_with_no_known_word_is_placed_by_its_vector(fitted):
     assert (fitted.novelty(unknown) < 0.01).all()
     assert -1 not in set(fitted.prevalence(unknown, subjects(40))["topic"])
     placed = place(fitted, unknown)
-    rival, _ = runners_up(record_of(fitted), placed)
+    rival, _ = runners_up(placed)
     assert (rival >= 0).all() and (rival != placed.leaf).all()
 
 
@@ -251,7 +252,7 @@ def test_a_checkpoint_resumes_only_with_the_same_vectors(fitted, quick, tmp_path
     )
     assert len(sweeps) == 2
     for vectors, difference in (VECTORS[::-1], "with other embeddings"), (None, "with embeddings"):
-        with pytest.warns(OtherFitWarning, match=difference):
+        with pytest.warns(hlda.CheckpointWarning, match=difference):
             quick(checkpoint=path, max_iter=1).fit(TEXTS, embeddings=vectors)
 
 
@@ -266,7 +267,9 @@ def test_partial_fit_goes_by_vectors_or_by_words(fitted):
     expected = fitted.predict(NEW, embeddings=NEW_VECTORS)
     fitted.partial_fit(NEW, embeddings=NEW_VECTORS)
     np.testing.assert_array_equal(fitted.paths_[:, -1], expected)
-    assert finds_subjects(fitted.partial_fit(NEW).predict(NEW, embeddings=NEW_VECTORS))
+    assert finds_subjects(
+        fitted.partial_fit(NEW, embeddings=False).predict(NEW, embeddings=NEW_VECTORS)
+    )
 
 
 def test_a_split_goes_by_vectors_and_encodes_only_when_it_must(fitted):
@@ -283,11 +286,11 @@ def test_a_split_goes_by_vectors_and_encodes_only_when_it_must(fitted):
         merged.edit(split, TEXTS, embeddings=NEW_VECTORS)
 
 
-def test_a_dropped_leafs_documents_follow_their_vectors(fitted):
+def test_a_dropped_leafs_documents_go_to_other_whatever_their_vectors(fitted):
     leaf = fitted.paths_[:, -1]
     leaning = VECTORS + 0.5 * (leaf == leaf[0])[:, None] * VECTORS[1]
     new = fitted.edit([{"op": "drop", "topic": int(leaf[0])}], TEXTS, embeddings=leaning)
-    assert set(new.paths_[leaf == leaf[0], -1]) == {new.paths_[1, -1]}
+    assert set(new.paths_[leaf == leaf[0], -1]) == {-1}
 
 
 @pytest.mark.parametrize("name", ["mini", Path("mini")])
@@ -305,7 +308,7 @@ def test_a_file_names_the_encoder_and_loading_leaves_it_alone(quick, name, tmp_p
 
 
 def test_saving_warns_that_an_encoder_object_stays_behind(fitted, tmp_path):
-    with pytest.warns(UserWarning, match="words alone"):
+    with pytest.warns(UserWarning, match="cannot hold an encoder object"):
         fitted.set_params(encoder=Encoder()).save(tmp_path / "m.hlda")
     loaded = hlda.load(tmp_path / "m.hlda")
     assert loaded.encoder is None and finds_subjects(loaded.predict(NEW, embeddings=NEW_VECTORS))
@@ -315,7 +318,7 @@ def test_an_encoder_that_will_not_load_names_the_cause_and_the_way_round(fitted,
     install_library(monkeypatch)
     with pytest.raises(ValueError, match=r"'maxi' could not be loaded.* identifier\. To go by"):
         HierarchicalLDA(encoder="maxi").fit(TEXTS)
-    monkeypatch.setitem(sys.modules, "sentence_transformers", None)
+    monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     with pytest.raises(ImportError, match=r"'embeddings' extra.*encoder=None"):
         fitted.set_params(encoder="mini").predict(NEW)
     assert finds_subjects(fitted.predict(NEW, embeddings=NEW_VECTORS))

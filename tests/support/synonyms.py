@@ -1,7 +1,11 @@
 """Texts whose words hardly tell their subject, and an encoder that knows what each word means."""
 
+import os
 import sys
+import tempfile
+from contextlib import nullcontext
 from itertools import product
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -37,26 +41,66 @@ class Encoder:
         self.seen = []
 
     def encode(self, texts, **_):
-        self.seen += texts
+        self.seen += [text for text in texts if text != encoders.PROBE]
         return embed(texts)
 
 
-def install_library(monkeypatch):
-    """Stands in for sentence-transformers, with the one model "mini". Lists the loads."""
-    loads = []
+class OtherEncoder(Encoder):
+    def encode(self, texts, **_):
+        return np.roll(super().encode(texts), 1, axis=1)
 
-    def load(name, trust_remote_code):
+
+class Loads(list):
+    """The names that were loaded, with the repositories downloaded and the texts encoded."""
+
+    def __init__(self):
+        self.downloads, self.seen = [], []
+
+
+MODELS = {
+    "mini": Encoder,
+    "someone/other": OtherEncoder,
+    encoders.ENGLISH: Encoder,
+    encoders.MULTILINGUAL: OtherEncoder,
+}
+
+
+def install_library(monkeypatch):
+    """A fresh machine, with stand-ins for sentence-transformers and a Hub that has `MODELS`.
+
+    Only "mini" is on it already.
+    """
+    loads, home = Loads(), Path(tempfile.mkdtemp(dir=os.environ["HLDA_CACHE_DIR"]))
+
+    def snapshot_download(repository, allow_patterns, local_files_only=False):
+        folder = home / "hub" / repository
+        if not folder.exists():
+            if not repository.endswith("/mini"):
+                if local_files_only:
+                    raise FileNotFoundError("Not in the cache.")
+                loads.downloads.append(repository)
+            if repository.removeprefix("sentence-transformers/") not in MODELS:
+                raise OSError(f"{repository} is not a valid model identifier.\nMore advice.")
+            folder.mkdir(parents=True)
+            (folder / "config.json").write_text("{}")
+        return str(folder)
+
+    def load(name, trust_remote_code, local_files_only):
         assert trust_remote_code is False
         loads.append(name)
-        if name != "mini":
-            raise OSError(f"{name} is not a valid model identifier.\nMore advice.")
-        return Encoder()
+        loads.is_offline = local_files_only
+        encoder = MODELS.get(name, Encoder)()
+        encoder.seen = loads.seen
+        return encoder
 
     bars = SimpleNamespace(is_progress_bar_enabled=lambda: False, disable_progress_bar=lambda: None)
-    monkeypatch.setitem(
-        sys.modules, "sentence_transformers", SimpleNamespace(SentenceTransformer=load)
-    )
-    monkeypatch.setitem(sys.modules, "transformers.utils.logging", bars)
-    fresh = encoders.lru_cache(maxsize=1)(encoders._loaded.__wrapped__)
-    monkeypatch.setattr(encoders, "_loaded", fresh)
+    hub_bars = SimpleNamespace(disable_progress_bars=nullcontext)
+    for name, module in {
+        "sentence_transformers": SimpleNamespace(SentenceTransformer=load, __version__="6.0.0"),
+        "transformers.utils.logging": bars,
+        "huggingface_hub": SimpleNamespace(snapshot_download=snapshot_download, utils=hub_bars),
+    }.items():
+        monkeypatch.setitem(sys.modules, name, module)
+    monkeypatch.setenv("HLDA_CACHE_DIR", str(home))
+    monkeypatch.setattr(encoders, "_model", encoders.lru_cache(1)(encoders._model.__wrapped__))
     return loads
