@@ -31,7 +31,7 @@ from hlda._io import model_file, pickles
 from hlda._model import inspection, naming, outlining, placing, sampling
 from hlda._model.confidence import confidence
 from hlda._model.inspection import WordOrigin
-from hlda._model.naming import TopicSummary, named_one_by_one
+from hlda._model.naming import TopicSummary
 from hlda._model.placing import Placement
 from hlda._model.prevalence import prevalence_table
 from hlda._model.record import Record
@@ -97,7 +97,8 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         Turns text into counts; `hlda.text.make_vectorizer()` by default.
     encoder : str, path or object, optional
         Makes `embeddings` from text, wherever none are given: the name or folder of a
-        sentence-transformers model, or an object with ``encode(texts)``.
+        sentence-transformers model, or an object with ``encode(texts)``. "auto" takes an English
+        or a multilingual model, as the training texts need.
     sparse_output : bool, default=False
         Whether `transform`, `transform_level` and `path_proba` return sparse arrays.
     callback : callable, optional
@@ -528,32 +529,32 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
 
     def name_topics(
         self,
-        function: Callable[[TopicSummary], str | None],
+        function: Callable[[TopicSummary], str | None] | naming.TreeNamer,
         X: Any = None,
         *,
         overwrite: bool = False,
         embeddings: Any = None,
     ) -> Self:
-        """Label the topics with a function of your own, each parent before its children.
+        """Label the topics with a language model, or with a function of your own.
 
-        If the function raises, the names so far are kept, and another call goes on from there.
+        If that fails, the names so far are not lost, and another call goes on from there.
 
         Parameters
         ----------
-        function : callable
-            Takes a named tuple (topic, level, label, phrases, documents, parent, siblings,
-            n_documents). Returns the topic's name, or None to leave its label.
+        function : hlda.naming.Namer or callable
+            A function is called for each topic, parents first, with a named tuple (topic, level,
+            label, phrases, documents, parent, siblings, n_documents). It returns the topic's
+            name, or None to leave its label.
         X : strings or token lists, optional
             Where each topic's typical ``documents`` come from.
         overwrite : bool, default=False
             Whether to name the topics that have custom labels too.
         """
         require_documents(X, embeddings)
-        X = None if X is None else materialise(X)
-        placed, texts = (None, None) if X is None else (place(self, X, embeddings), as_text(X))
+        placed = None if X is None else place(self, X, embeddings)
         with showing_progress(self.verbose):
-            for name in named_one_by_one(record_of(self), function, placed, texts, overwrite):
-                self.set_labels(name)
+            for record in naming.named(record_of(self), function, placed, overwrite):
+                adopt(self, record)
         return self
 
     def set_vocabulary(self, terms: Any) -> Self:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from hlda._core.columns import check_vocabulary
+from hlda._encoders.languages import text_of
 from hlda._model.inspection import typical_rows
 from hlda._model.placing import Placement
 from hlda._model.record import Record
+from hlda._topics.tree import TopicTree
 from hlda._utils.progress import progress_bar
 
 
@@ -55,16 +58,68 @@ class TopicSummary(NamedTuple):
     n_documents: int
 
 
-def named_one_by_one(
+class Evidence(NamedTuple):
+    """What a `TreeNamer` is told of a tree."""
+
+    tree: TopicTree
+    summaries: list[TopicSummary]  # by topic
+    language: str | None  # the English name of the corpus's main language
+    kept_names: dict[int, str]
+    kept_descriptions: dict[int, str]
+
+
+class Names(NamedTuple):
+    labels: dict[int, str]
+    descriptions: dict[int, str]
+
+
+class TreeNamer(ABC):
+    """Names a whole tree in an order of its own, where a function names one topic."""
+
+    n_excerpts: int  # typical texts a topic
+
+    @abstractmethod
+    def name_tree(self, evidence: Evidence) -> Names: ...
+
+
+def named(
+    record: Record,
+    namer: Callable[[TopicSummary], str | None] | TreeNamer,
+    placed: Placement | None,
+    overwrite: bool,
+) -> Iterator[Record]:
+    """Yield the record with each new name, so that the caller keeps it whatever happens next."""
+    if isinstance(namer, TreeNamer):
+        found: Iterable[Names] = [namer.name_tree(_evidence(record, placed, namer, overwrite))]
+    elif callable(namer):
+        found = _one_by_one(record, namer, placed, overwrite)
+    else:
+        raise TypeError(f"function must take a topic and return its name; got {namer!r:.60}.")
+    for labels, descriptions in found:
+        sentences = record.sentences | descriptions
+        record = replace(with_labels(record, labels), sentences=sentences, is_edited=True)
+        yield record
+
+
+def _evidence(
+    record: Record, placed: Placement | None, namer: TreeNamer, overwrite: bool
+) -> Evidence:
+    tree, languages = record.tree, getattr(record.columns.vectorizer, "languages_", [])
+    return Evidence(
+        tree,
+        [_summary(record, placed, k, tree.label, namer.n_excerpts) for k in range(len(tree))],
+        languages[0].title() if languages else None,
+        {} if overwrite else tree.custom_labels,
+        {} if overwrite else tree.descriptions,
+    )
+
+
+def _one_by_one(
     record: Record,
     function: Callable[[TopicSummary], str | None],
     placed: Placement | None,
-    texts: Sequence[Any] | None,
     overwrite: bool,
-) -> Iterator[dict[int, str]]:
-    """Yield each new name as it comes, so that the caller keeps it whatever happens next."""
-    if not callable(function):
-        raise TypeError(f"function must take a topic and return its name; got {function!r:.60}.")
+) -> Iterator[Names]:
     tree, names = record.tree, record.tree.custom_labels
     topics = [
         k for k in np.argsort(tree.level, kind="stable").tolist() if overwrite or k not in names
@@ -75,26 +130,38 @@ def named_one_by_one(
 
     with progress_bar("Naming", "topic", len(topics)) as bar:
         for topic in topics:
-            parent = int(tree.parent[topic])
-            siblings = tree.children(parent).tolist() if topic else []
-            name = function(
-                TopicSummary(
-                    topic,
-                    int(tree.level[topic]),
-                    name_of(topic),
-                    _phrases(record, topic),
-                    _typical_texts(placed, texts, topic),
-                    name_of(parent) if topic else None,
-                    [name_of(other) for other in siblings if other != topic],
-                    int(tree.n_documents[topic]),
-                )
-            )
+            name = function(_summary(record, placed, topic, name_of, _N_DOCUMENTS))
             if not isinstance(name, str | None):
                 raise TypeError(f"The name of topic {topic} must be a string; got {name!r:.60}.")
             if name and name.strip():
                 names[topic] = name.strip()
-                yield {topic: names[topic]}
+                yield Names({topic: names[topic]}, {})
             bar.update()
+
+
+def _summary(
+    record: Record,
+    placed: Placement | None,
+    topic: int,
+    name_of: Callable[[int], str],
+    n_texts: int,
+) -> TopicSummary:
+    tree = record.tree
+    parent = int(tree.parent[topic])
+    siblings = tree.children(parent).tolist() if topic else []
+    documents = []
+    if placed is not None and (texts := placed.documents.texts) is not None:
+        documents = [text_of(texts[row]) for row in typical_rows(placed, topic, n_texts)]
+    return TopicSummary(
+        topic,
+        int(tree.level[topic]),
+        name_of(topic),
+        _phrases(record, topic),
+        documents,
+        name_of(parent) if topic else None,
+        [name_of(other) for other in siblings if other != topic],
+        int(tree.n_documents[topic]),
+    )
 
 
 def _phrases(record: Record, topic: int) -> list[str]:
@@ -102,10 +169,3 @@ def _phrases(record: Record, topic: int) -> list[str]:
     ranked = record.tree.top_words(topic, _N_PHRASES, "distinctive" if topic else "probability")
     words = (word for word, _ in ranked or record.tree.top_words(topic, _N_PHRASES))
     return list(dict.fromkeys([*described, *words]))[:_N_PHRASES]
-
-
-def _typical_texts(placed: Placement | None, texts: Sequence[Any] | None, topic: int) -> list[str]:
-    if placed is None or texts is None:
-        return []
-    typical = (texts[row] for row in typical_rows(placed, topic, _N_DOCUMENTS))
-    return [text if isinstance(text, str) else " ".join(text) for text in typical]

@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from hlda import __version__
-from hlda.cli import _assign, _demo, _edit, _fit, _report, _show, _trends
+from hlda.cli import _assign, _demo, _edit, _fit, _name, _report, _show, _trends
 from hlda.cli._console import describe, say, standard_streams
 from hlda.cli._files import check_outputs, keeping_edited_models
 
@@ -28,6 +28,7 @@ _COMMANDS = {
     "assign": _assign,
     "trends": _trends,
     "report": _report,
+    "name": _name,
     "edit": _edit,
     "demo": _demo,
 }
