@@ -12,12 +12,14 @@ from scipy.special import gammaln
 from hlda._core.settings import PRIOR_RANGE, Priors, Settings
 from hlda._kernels.document import Assignments
 
-# Means of the exponential priors on the priors. GEM's mean is uniform.
-ALPHA_MEAN, ETA_MEAN, GAMMA_MEAN, GEM_SCALE_MEAN = 10.0, 1.0, 1.0, 30.0
+# Means of the exponential priors on the priors; `_size_hyperpriors` has gamma's. GEM's mean is
+# uniform.
+ALPHA_MEAN, ETA_MEAN, GEM_SCALE_MEAN = 10.0, 1.0, 30.0
 # Where learning starts, at the root and at the leaves. Common words are slow to rise to the root,
 # so it starts with more than its share.
 FIRST_ALPHA = 15.0, 3.0
 FIRST_ETA = 0.3
+PRIOR_DOCUMENTS = 10  # under Gibbs, a topic's prior weighs at least as much as their words
 
 Tally = tuple[np.ndarray, np.ndarray]  # values, and how often each occurs
 
@@ -105,15 +107,32 @@ def first_priors(settings: Settings) -> Priors:
     )
 
 
+def _size_hyperpriors(joint: Joint, settings: Settings) -> tuple[float, float]:
+    """The mean of gamma's prior, and the least eta below the root.
+
+    Where the chain opens nodes, leaves of one or two documents raise gamma and lower eta, which
+    opens more of them. The process gives every node about 1.5 gamma such children, so gamma must
+    shrink as the corpus grows. And a document that repeats its words would make a topic alone,
+    unless a topic's prior outweighs it.
+    """
+    if settings.method != "gibbs":
+        return 1.0, PRIOR_RANGE[0]
+    n_documents, n_words = int(joint.n_documents[0][0]), sum(map(np.sum, joint.n_words))
+    least_eta = PRIOR_DOCUMENTS * (n_words / n_documents) / joint.n_terms
+    return 1 / n_documents, float(np.clip(least_eta, PRIOR_RANGE[0], FIRST_ETA))
+
+
 def resample_priors(
     joint: Joint, priors: Priors, settings: Settings, rng: np.random.Generator
 ) -> Priors:
     """One slice-sampling step for every prior that the user left at "auto"."""
     eta, gamma, alpha = priors.eta.copy(), priors.gamma.copy(), priors.alpha.copy()
+    gamma_mean, least_eta = _size_hyperpriors(joint, settings)
     for level in range(priors.depth if settings.eta is None else 0):
-        eta[level] = _positive(partial(joint.of_words, level), eta[level], ETA_MEAN, rng)
+        least = least_eta if level else PRIOR_RANGE[0]
+        eta[level] = _positive(partial(joint.of_words, level), eta[level], ETA_MEAN, rng, least)
     for level in range(priors.depth - 1 if settings.gamma is None else 0):
-        gamma[level] = _positive(partial(joint.of_paths, level), gamma[level], GAMMA_MEAN, rng)
+        gamma[level] = _positive(partial(joint.of_paths, level), gamma[level], gamma_mean, rng)
     if priors.depth == 1:
         return Priors(priors.stop, priors.go, alpha, eta, gamma)
     if settings.level_prior == "gem":
@@ -147,16 +166,20 @@ def _resample_gem(
 
 
 def _positive(
-    log_likelihood: Callable[[float], float], value: float, mean: float, rng: np.random.Generator
+    log_likelihood: Callable[[float], float],
+    value: float,
+    mean: float,
+    rng: np.random.Generator,
+    least: float = PRIOR_RANGE[0],
 ) -> float:
-    """Resample a positive number, on the log scale, under an exponential prior."""
+    """Resample a number, on the log scale, under an exponential prior that starts at `least`."""
+    low, high = np.log([least, PRIOR_RANGE[1]])
 
     def log_density(x: float) -> float:
         value = np.exp(x)
-        inside = PRIOR_RANGE[0] <= value <= PRIOR_RANGE[1]
-        return log_likelihood(value) - value / mean + x if inside else -np.inf
+        return log_likelihood(value) - value / mean + x if low <= x <= high else -np.inf
 
-    return float(np.exp(_slice(log_density, np.log(value), 0.5, rng)))
+    return float(np.exp(_slice(log_density, np.clip(np.log(value), low, high), 0.5, rng)))
 
 
 def _slice(

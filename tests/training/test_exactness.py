@@ -267,7 +267,9 @@ def draw_priors(level_prior, rng):
     def exponential(mean, size):
         return tuple(rng.expovariate(1 / mean) for _ in range(size))
 
-    shared = 4, exponential(joint.ETA_MEAN, 3), exponential(joint.GAMMA_MEAN, 2)
+    # As docs/model.md states them, for six documents that are long beside their four terms.
+    eta = tuple(np.add([0, 0.3, 0.3], exponential(joint.ETA_MEAN, 3)))
+    shared = 4, eta, exponential(1 / 6, 2)
     if level_prior == "gem":
         return Model(*shared, gem=(rng.random(), *exponential(joint.GEM_SCALE_MEAN, 1)))
     return Model(*shared, alpha=exponential(joint.ALPHA_MEAN, 3))
