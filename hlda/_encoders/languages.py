@@ -52,16 +52,6 @@ class Sample:
         return int(np.sum(flags)) > _MIN_SHARE * len(self._texts)
 
 
-def in_main_language(texts: Sequence[str]) -> np.ndarray:
-    """Whether each text is in the language that most are in. One with no words is."""
-    words = [_words(text) for text in texts]
-    found = np.ones(len(texts), bool)
-    found[[row for row, some in enumerate(words) if some]] = _in_main_language(
-        [some for some in words if some]
-    )
-    return found
-
-
 def _in_main_language(texts: list[list[str]]) -> np.ndarray:
     scripts = [Counter(_script(word[0]) for word in words).most_common(1)[0][0] for words in texts]
     script_ids = np.unique(scripts, return_inverse=True)[1]

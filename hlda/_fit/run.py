@@ -17,7 +17,7 @@ from hlda._fit.publishing import grown, published
 from hlda._fit.steering import Steering, pinned, steer_growth
 from hlda._input.corpus import Documents
 from hlda._input.documents import as_text, check_index, ids_of
-from hlda._input.embeddings import fit_vectors
+from hlda._input.embeddings import fit_vectors, vectors_for
 from hlda._input.encoders import Stamp
 from hlda._input.matrices import require_tokens
 from hlda._input.parameters import check_parameters, draw_seed, warn_of_unused
@@ -114,7 +114,8 @@ def grow(
     record, extend = steer_growth(record, kept.counts, kept.columns, parameters, labels)
     growth = Growth(record.fitted, kept.counts, settings, seed, kept.vectors, extend)
     fitted = Loop({**parameters, "callback": None}).run(growth, growth.result)
-    publish(_described(grown(record, fitted, batch, is_pinned, is_dropped, n_threads), batch))
+    record = grown(record, fitted, batch, is_pinned, is_dropped, n_threads)
+    publish(_described(record, batch, parameters["encoder"] if embeddings is None else None))
 
 
 def _train(
@@ -166,7 +167,7 @@ def _train(
     try:
         result = loop.run(trainer, lambda: keep(so_far()), partial(checkpoint.write_if_due, so_far))
         if documents.texts is not None:  # last, so that Ctrl-C here loses only the phrases
-            result = keep(_described(result, documents))
+            result = keep(_described(result, documents, parameters["encoder"]))
     finally:
         if kept:
             checkpoint.write(*kept)
@@ -181,10 +182,18 @@ def _train(
             diagnostics.warn_of_mixed_leaves(result, distinct, settings)
 
 
-def _described(record: Record, documents: Documents) -> Record:
+def _described(record: Record, documents: Documents, encoder: Any) -> Record:
     leaves = np.asarray(record.tree.paths)[:, -1]
     rows = np.flatnonzero(leaves >= 0)
-    return described(record, documents.only(rows).texts, leaves[rows])
+    stamp = record.encoder_stamp
+
+    def encode(names: list[str]) -> Any:
+        return vectors_for(record.fitted, names, None, encoder, stamp)
+
+    # An object with no fingerprint looks its texts up, and has no vectors for names.
+    can_encode = encoder is not None and stamp is not None and stamp["fingerprint"] is not None
+    texts = documents.only(rows).texts
+    return described(record, texts, leaves[rows], encode if can_encode else None)
 
 
 def _followed_labels(old: Record, new: Record) -> dict[int, str]:

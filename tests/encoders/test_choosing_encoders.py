@@ -8,7 +8,6 @@ import pytest
 from synonyms import embed, install_library
 
 from hlda import encoders
-from hlda._encoders.languages import in_main_language
 from hlda.encoders import ENGLISH, MULTILINGUAL
 
 
@@ -57,11 +56,6 @@ def test_short_or_mixed_texts_get_the_encoder_of_their_languages(texts, expected
 def test_the_environment_can_decline_for_every_fit(monkeypatch):
     monkeypatch.setenv("HLDA_NO_ENCODER", "1")
     assert encoders.suggest(EN) is None
-
-
-def test_the_main_language_is_that_of_most_texts():
-    expected = [False] * len(EN) + [True] * (2 * len(DE) + 1) + [False] * len(ZH)
-    assert in_main_language([*EN, *DE, *DE, "", *ZH]).tolist() == expected
 
 
 def test_auto_goes_by_the_languages(monkeypatch):

@@ -206,6 +206,11 @@ def test_vectors_that_the_model_cannot_use_are_refused(fitted, quick, text_model
             method(*first, embeddings=VECTORS)
 
 
+def test_an_encoder_helps_to_choose_names_only_where_it_made_the_vectors(quick):
+    assert quick(encoder=Encoder()).fit(TEXTS).encoder.names
+    assert not quick(encoder=Encoder()).fit(TEXTS, embeddings=VECTORS).encoder.names
+
+
 def test_each_distinct_text_is_encoded_once_and_no_blank_one(quick, capsys):
     model = quick(encoder=Encoder(), verbose=1).fit([*TEXTS, *TEXTS, "", None, " "])
     assert sorted(model.encoder.seen) == sorted(TEXTS) and "Encoding" in capsys.readouterr().err

@@ -38,10 +38,12 @@ def embed(texts):
 
 class Encoder:
     def __init__(self):
-        self.seen = []
+        self.seen, self.names = [], []  # the documents, and the phrases that might name a topic
 
     def encode(self, texts, **_):
-        self.seen += [text for text in texts if text != encoders.PROBE]
+        for text in texts:
+            if text != encoders.PROBE:
+                (self.names if set(text.split()) <= set(_FILLER) else self.seen).append(text)
         return embed(texts)
 
 
