@@ -32,9 +32,6 @@ class TermCounter:
     ngram_range: tuple[int, int]
     column_of: Mapping[str, int]
 
-    def __call__(self, documents: Iterable[Document]) -> sparse.csr_array:
-        return self.count(documents).counts
-
     def count(self, documents: Iterable[Document]) -> Counted:
         distinct, row_of = distinct_documents(as_list(documents))
         return self.tally(self.lexicon.read(distinct).with_ngrams(self.ngram_range), row_of)

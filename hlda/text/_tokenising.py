@@ -53,18 +53,8 @@ class _UnspacedTextError(ValueError):
     """The vectorizer would take whole sentences for words."""
 
 
-def fit_vectorizer(vectorizer: Any, documents: Iterable[Document]) -> tuple[Any, sparse.csr_array]:
-    fitted, counted = fit_terms(vectorizer, documents)
-    return fitted, counted.counts
-
-
 def apply_vectorizer(fitted: Any, documents: Iterable[Document]) -> sparse.csr_array:
     return count_terms(fitted, documents).counts
-
-
-def extend_vectorizer(fitted: Any, documents: Iterable[Document]) -> tuple[Any, sparse.csr_array]:
-    extended, counted = extend_terms(fitted, documents)
-    return extended, counted.counts
 
 
 def fit_terms(vectorizer: Any, documents: Iterable[Document]) -> tuple[Any, Counted]:
@@ -124,7 +114,7 @@ def extend_terms(fitted: Any, documents: Iterable[Document]) -> tuple[Any, Count
 
 
 def has_settings_of(fitted: Any, vectorizer: Any, documents: list[Document]) -> bool:
-    """Whether `fitted` has the class and settings that `fit_vectorizer` would give a new one."""
+    """Whether `fitted` has the class and settings that `fit_terms` would give a new one."""
     wanted = _default_for(documents) if vectorizer is None else vectorizer
     if type(fitted) is not type(wanted) or not hasattr(wanted, "get_params"):
         return type(fitted) is type(wanted)

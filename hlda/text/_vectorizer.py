@@ -61,7 +61,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
     def transform(self, X: Iterable[Document]) -> sparse.csr_array:
         """Return counts, shape (documents, terms). Unknown terms are left out."""
         check_is_fitted(self, "vocabulary_")
-        return CountArray(self._counter()(X))
+        return CountArray(self._counter().count(X).counts)
 
     def get_feature_names_out(self, input_features: object = None) -> np.ndarray:
         """Return the term of each column, shape (terms,)."""
