@@ -69,7 +69,7 @@ def test_what_is_a_word(text, terms):
     ("language", "text", "terms"),
     [
         ("german", "Die Kinder und das Kind sind auf dem Kongress", "kind kongress"),
-        ("french", "L'économie et les syndicats sont dans le syndicat", "syndicat économie"),
+        ("french", "J'y ai l'économie et les syndicats sont dans le syndicat", "syndicat économie"),
         ("spanish", "El gobierno y los sindicatos están con el sindicato", "gobierno sindicato"),
         (
             "portuguese",
