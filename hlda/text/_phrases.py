@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
@@ -21,6 +21,7 @@ from hlda.text._stream import Stream
 
 MIN_DOCUMENTS = 3  # what fewer distinct documents say is one person's words
 _MAX_WORDS = 6
+_SIGN_OFF_WORDS = 20
 _MAX_SPELLINGS = 100  # enough uses to tell the usual spelling
 # How whole a use is, against one that ends its clause: next to another term, as "card" is in "card
 # payment fee", and before a function word.
@@ -101,6 +102,7 @@ class Phrases:
         gaps = begins[1:] - ends[:-1]
         is_blank = np.isin(code_points(self._text)[ends[:-1]], _BLANKS)
         is_joined = np.r_[False, (gaps <= 0) | (gaps == 1) & is_blank, False]
+        is_joined[_sign_offs(words, kinds, is_joined)] = False
 
         n_terms = max(column_of.values(), default=-1) + 1
         single = np.flatnonzero((columns >= 0) & (kinds != _OTHER))
@@ -180,6 +182,23 @@ def _are_copies(tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
     first_with: dict[bytes, int] = {}
     firsts = [first_with.setdefault(row[row >= 0].tobytes(), k) for k, row in enumerate(rows)]
     return firsts != np.arange(len(firsts))
+
+
+def _sign_offs(words: Stream, kinds: np.ndarray, is_joined: np.ndarray) -> list[int]:
+    """The positions of closing clauses that several documents add to what they say.
+
+    A signature too rare to be taken for a footer is one, and may have a leaf to itself.
+    """
+    clauses = np.flatnonzero(~is_joined[:-1] & (kinds != _OTHER))
+    documents = words.documents_of(clauses)
+    starts, stops = words.starts[documents], words.starts[documents + 1]
+    n_terms = np.r_[0, np.cumsum(kinds == _TERM)]
+    is_late = (n_terms[clauses] > n_terms[starts]) & (stops - clauses <= _SIGN_OFF_WORDS)
+    endings = defaultdict(list)
+    for start, stop in zip(clauses[is_late].tolist(), stops[is_late].tolist(), strict=True):
+        endings[words.tokens[start:stop].tobytes()].append(range(start, stop))
+    repeated = (spans for spans in endings.values() if len(spans) >= MIN_DOCUMENTS)
+    return [position for spans in repeated for span in spans for position in span]
 
 
 def _recurring(

@@ -122,6 +122,10 @@ def test_a_name_is_no_passage_identifier_or_signature_block():
     assert len(name_of(passage).split()) <= 6
     assert name_of(said("account 55779911 locked"), vectorizer=CountVectorizer()).isalpha()
     assert " " not in name_of(said("refund\nOrla\nLeeds"))
+    signed = [
+        f"{text} Thanks, Orla Penhale" for text in ("Refund?", "A parcel.", "A van.", "Fees!")
+    ]
+    assert "Orla Penhale" not in name_of(signed, vectorizer=CountVectorizer())
 
 
 def test_a_term_of_few_documents_is_in_no_label():
