@@ -2,11 +2,15 @@
 
 A topic's top words are its `n_words` most frequent, ties going to the earlier term. A term that
 the topic never holds is not among them. A measure that is undefined for a topic is NaN.
+
+Where a path has -1, the row counts in a group of its own deepest topic: each branch's rows in Other
+are one group, and so are the root's, with the empty rows.
 """
 
 from __future__ import annotations
 
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -161,13 +165,15 @@ def _agreement(first: np.ndarray, second: np.ndarray, measure: str) -> np.ndarra
 
 
 def _paths(tree: TopicTree | ArrayLike) -> np.ndarray:
-    if isinstance(tree, TopicTree):
-        if tree.paths is None:
-            raise ValueError("This tree has no document paths: pass model.predict_path(X).")
-        return tree.paths
-    paths = np.asarray(tree)
+    if isinstance(tree, TopicTree) and tree.paths is None:
+        raise ValueError("This tree has no document paths: pass model.predict_path(X).")
+    paths = np.array(tree.paths if isinstance(tree, TopicTree) else tree)
     if paths.ndim != 2 or paths.shape[1] == 0 or (paths[:, 0] != paths[:1, 0]).any():
         raise ValueError("Expected a TopicTree, or (documents, depth) paths with the root first.")
+    for above, below in pairwise(paths.T):  # -1 - k tells topic k's Other from any topic
+        is_other = below == -1
+        if is_other.any():
+            below[is_other] = np.minimum(above, -1 - above)[is_other]
     return paths
 
 

@@ -79,6 +79,15 @@ def test_pyldavis_keeps_topic_ids_and_shows_terms_as_text(model):
     assert not any(term in pyLDAvis.prepared_data_to_html(prepared) for term in TERMS)
 
 
+def test_a_model_with_rows_in_other_keeps_one_topic_an_id():
+    model = HierarchicalLDA(random_state=0).fit(COUNTS, vocabulary=TERMS)
+    model = model.edit([{"op": "drop", "topic": int(model.tree_.leaves[0])}], COUNTS)
+    assert (model.paths_ == -1).any()
+    assert len(to_gensim(model).get_topics()) == len(model.tree_)
+    assert len(to_pyldavis(model, lambda_step=0.5).topic_coordinates) == len(model.tree_)
+    assert np.isfinite(metrics.specialisation(model.tree_)).all()
+
+
 def test_pyldavis_takes_a_single_topic_with_unnamed_terms():
     prepared = to_pyldavis(fit(COUNTS, depth=1), lambda_step=0.5)
     assert json.loads(prepared.to_json())["mdsDat"]["x"] == [0]

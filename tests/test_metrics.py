@@ -83,6 +83,13 @@ def test_agreement_goes_level_by_level():
     assert_allclose(metrics.label_agreement(tree, np.c_[list("aabb"), list("xxyz")]), [1, 1])
 
 
+def test_each_branchs_other_is_a_group_of_its_own():
+    paths = np.array([[0, 1, 3], [0, 1, -1], [0, 1, -1], [0, 2, -1], [0, -1, -1], [0, -1, -1]])
+    labels = np.c_[list("aaabcc"), list("vwwxyy")]
+    assert_allclose(metrics.label_agreement(paths, labels, "ari"), [1, 1])
+    assert (paths[1:, 2] == -1).all()
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [

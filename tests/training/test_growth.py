@@ -28,8 +28,11 @@ def grow_and_check(model, batch):
     old, before = model.tree_, model.components_
     tree = model.partial_fit(batch).tree_
     assert_array_equal(tree.parent[: len(old)], old.parent)
-    assert_array_equal(tree.parent[model.paths_[:, 1:]], model.paths_[:, :-1])
-    arrived = np.bincount(model.paths_.ravel(), minlength=len(tree))
+    paths, has_words = model.paths_, np.asarray(batch.sum(axis=1)).ravel() > 0
+    assert_array_equal(paths[:, -1] >= 0, has_words)
+    paths = paths[has_words]
+    assert_array_equal(tree.parent[paths[:, 1:]], paths[:, :-1])
+    arrived = np.bincount(paths.ravel(), minlength=len(tree))
     assert (arrived[len(old) :] > 0).all()
     arrived[: len(old)] += old.n_documents
     assert_array_equal(tree.n_documents, arrived)
@@ -122,7 +125,7 @@ def test_empty_documents_keep_their_rows(halves):
 
 
 def test_fixed_branching_keeps_the_shape_until_it_is_lifted(halves):
-    model = fit(halves[0], branching=(4, 2))
+    model = fit(halves[0], branching=(4, 2), other=0)
     lifted = copy.deepcopy(model).set_params(branching="auto").partial_fit(halves[1])
     grow_and_check(model, halves[1])
     assert (len(model.tree_), len(lifted.tree_)) == (13, 19)
