@@ -6,7 +6,6 @@ Needs Playwright, and Chromium on the PATH or named by HLDA_CHROMIUM.
 import sys
 from pathlib import Path
 
-import numpy as np
 from playwright.sync_api import sync_playwright
 
 import hlda
@@ -21,18 +20,14 @@ def main() -> None:
     source = hlda.report.to_html(model, texts, title="Docstrings of SciPy and scikit-learn")
     (leaf,) = model.predict(["discrete Fourier transform along an axis"])
 
-    def rarest_level(row: int) -> int:
-        return np.bincount([word.level for word in model.explain(texts[row])], minlength=3).min()
-
-    row = max(np.flatnonzero(model.predict(texts) == leaf), key=rarest_level)
     with sync_playwright() as playwright:
         browser = browsers.launch(playwright, "chromium")
         page = browser.new_page(viewport={"width": 1360, "height": 780}, device_scale_factor=1.5)
         page.set_content(source)
-        # The whole tree stays in view, with one branch unfolded and one document open.
+        # The whole tree stays in view, with one branch unfolded and its documents listed.
+        page.click("#edit")
         page.click("#collapse")
         page.click(f".row[data-topic='{model.tree_.parent[leaf]}'] .twist")
-        page.evaluate("row => update({row})", int(row))
         page.mouse.move(0, 0)
         page.screenshot(path=Path(__file__).with_name("explorer.png"), animations="disabled")
 

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hlda._estimator import place, record_of
+from hlda._estimator import place
+from hlda._input.corpus import BLANK
 from hlda._input.documents import as_text, ids_of, materialise
-from hlda._model.inspection import typical_rows, without_ids, word_levels
+from hlda._model.inspection import without_ids, word_levels
 from hlda._model.placing import Placement
 from hlda._page import FRAME_HEIGHT, Frame
 from hlda._page.columns import as_cell, read_columns
@@ -26,7 +27,6 @@ __all__ = ["explore", "save", "to_html"]
 
 _FILE_MB = 50
 _NOTEBOOK_MB = 10
-_N_TYPICAL = 10
 _BLOCK_ENTRIES = 50_000
 
 
@@ -50,7 +50,8 @@ def to_html(
         A tree alone cannot place documents.
     documents : sequence of str or of token lists, or hlda.readers.Corpus, optional
         The page lists them all, in full, under the topics that `predict` gives them. They need
-        not be the training documents. Without them the page holds no document text.
+        not be the training documents. Without them the page holds no document text, and no term
+        that fewer than five documents hold.
     ids : sequence, optional
         A name for each document; by default, the index of a Series or DataFrame, or the ids of
         a Corpus. The page also gives each document's row, counted from 0.
@@ -162,7 +163,7 @@ def _contents(
     whole = [text if isinstance(text, str) else " ".join(text) for text in texts or []]
     values = [value for column in kept for value in column["values"]]
     length, needed_mb = longest_allowed(whole + values, max_text_mb)
-    listed = _placements(model, placed)
+    listed = _placements(placed)
     listed["ids"] = None if names == list(map(str, range(n_rows))) else names
     if length is not None:
         listed["budget"] = {"length": length, "mb": max_text_mb, "neededMb": needed_mb}
@@ -173,15 +174,11 @@ def _contents(
     return listed, kept
 
 
-def _placements(model: Any, placed: Placement) -> dict[str, Any]:
-    topics = range(len(model.tree_))
-    typical = [typical_rows(placed, topic, _N_TYPICAL) for topic in topics]
-    probability = placed.probability[:, -1]
+def _placements(placed: Placement) -> dict[str, Any]:
     return {
-        "leaf": placed.leaf.tolist(),
-        "probability": probability.astype(float).round(4).tolist(),
-        "wordless": np.flatnonzero(~placed.documents.has_evidence).tolist(),
-        "typical": [rows.tolist() for rows in typical],
+        "topic": placed.record.tree._visible.position[placed.topic].tolist(),
+        "probability": placed.probability[:, -1].astype(float).round(4).tolist(),
+        **{name: np.flatnonzero(placed.status == name).tolist() for name in ("empty", "coded")},
     }
 
 
@@ -195,31 +192,35 @@ def _quoted(model: Any, placed: Placement, whole: list[str], length: int | None)
         "texts": [
             text if originals[row] == row else originals[row] for row, text in enumerate(texts)
         ],
+        "hashes": [None if h == BLANK else f"{h:016x}" for h in placed.documents.hashes.tolist()],
         "cut": np.flatnonzero(is_cut).tolist(),
     }
     if model.tree_.vocabulary is None:
         return quoted
-    levels = _levels(model, placed)
+    levels = _levels(placed)
     if is_cut.any():
-        levels = levels.multiply(
-            _still_shown(model, placed.documents.counts, texts, is_cut)
-        ).tocsr()
+        shown = _still_shown(model, placed.documents.counts, texts, is_cut)
+        levels = levels.multiply(shown).tocsr()
         levels.eliminate_zeros()
     return quoted | coded_levels(levels, model.tree_.vocabulary, model.tree_.depth)
 
 
-def _levels(model: Any, placed: Placement) -> sparse.csr_array:
-    """One more than the level that `explain` gives each term of each document."""
-    counts = placed.documents.counts
-    leaves = placed.likeliest_leaf
+def _levels(placed: Placement) -> sparse.csr_array:
+    """One more than the level that `explain` gives each term of each document, without padding."""
+    record, counts, leaves = placed.record, placed.documents.counts, placed.likeliest_leaf
     spans = even_spans(counts.indptr, 0, counts.shape[0], counts.nnz // _BLOCK_ENTRIES + 1)
-    levels = [
-        word_levels(record_of(model), counts[start:stop], leaves[start:stop]).argmax(axis=1)
-        for start, stop in spans
-    ]
-    return sparse.csr_array(
-        (np.concatenate(levels) + 1, counts.indices, counts.indptr), counts.shape
+    levels = np.concatenate(
+        [
+            word_levels(record, counts[start:stop], leaves[start:stop]).argmax(axis=1)
+            for start, stop in spans
+        ]
     )
+    rows = np.repeat(np.arange(counts.shape[0]), np.diff(counts.indptr))
+    tree, position, _ = record.tree._visible
+    # A document in Other has no path to colour its words by.
+    topics = np.where(placed.leaf[rows] < 0, 0, placed.paths[rows, levels])
+    shown = tree.level[position[topics]] + 1
+    return sparse.csr_array((shown, counts.indices, counts.indptr), counts.shape)
 
 
 def _still_shown(
@@ -230,7 +231,6 @@ def _still_shown(
     if model.vectorizer_ is not None:
         # A model of token lists does not split strings; joining tokens made these.
         read = str.split if getattr(model.vectorizer_, "language_", "") == "tokens" else str
-        shown += place(
-            model, [read(t if c else "") for t, c in zip(texts, is_cut, strict=True)], False
-        ).documents.counts
+        beginnings = [read(text if c else "") for text, c in zip(texts, is_cut, strict=True)]
+        shown += place(model, beginnings, False).documents.counts
     return shown > 0

@@ -16,8 +16,9 @@ from typing import Any
 from hlda._utils.printing import one_line
 
 # The scripts share one scope, and each comes after those that it needs while loading.
-_SCRIPTS = """dom data state edits words search columns address csv tree treemap overview
-    colouring documents groups panel dialogs page"""
+_SCRIPTS = """dom data edits editfile topics state history words search columns address profiles
+    phrases tables tree treemap overview colouring documents groups panel pictures dialogs
+    correcting dragging review downloads page"""
 N_WORDS = {"probability": 200, "distinctive": 15}  # of a topic, by ranking
 _PIECE = 50_000  # characters
 _NEXT_ITEM = re.compile(r',["\[]')
@@ -25,7 +26,7 @@ FRAME_HEIGHT = 640
 
 
 def render(
-    key: str,
+    model: Mapping[str, Any],
     topics: Sequence[Mapping[str, Any]],
     forms: Mapping[str, str],
     *,
@@ -38,8 +39,10 @@ def render(
     script = "\n".join(_asset(f"{name}.js") for name in _SCRIPTS.split())
     documents = dict(documents or {})
     words = {word: i for i, word in enumerate(documents.pop("words", []))}
+    names = [(topic["size"], topic["custom"], topic["description"]) for topic in topics]
     content = {
-        "key": key,
+        **model,
+        "key": hashlib.sha256(json.dumps([model, names]).encode()).hexdigest()[:16],
         "topics": [_with_word_positions(topic, words) for topic in topics],
         "words": list(map(one_line, words)),
         "forms": _forms_by_position(forms, words),

@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
-import hashlib
 import json
 import textwrap
+from functools import cache
 from typing import Any
 
 from hlda._page import N_WORDS, render
-from hlda._topics.display import Entry, Topics, branch_colours, caption, outline
+from hlda._topics.display import (
+    OTHER,
+    PALETTE,
+    ROOT_COLOUR,
+    Entry,
+    Topics,
+    caption,
+    empty_note,
+    other_sizes,
+    outline,
+)
 from hlda._utils.arguments import check_count, require
 from hlda._utils.printing import count_documents, one_line
 
@@ -23,20 +33,23 @@ def to_text(tree: Topics, n_words: int, max_level: int | None, fold: bool, root:
     margins: dict[Entry, str] = {}
     above = None
     for entry in outline(tree, max_level, fold, root):
-        n_documents = tree.n_documents[entry.topic]
         if entry.parent is None:
-            lead, margins[entry], size = "", "", count_documents(n_documents)
+            lead, margins[entry], size = "", "", count_documents(entry.size)
         else:
             last = entry is entry.parent.children[-1]
             lead = margins[entry.parent] + ("└── " if last else "├── ")
             margins[entry] = margins[entry.parent] + ("    " if last else "│   ")
-            size = f"{n_documents:,}"
+            size = f"{entry.size:,}"
         words = caption(tree, entry, n_words)
         is_only_child = entry.parent is not None and len(entry.parent.children) == 1
-        parts = [entry.ids, "as above" if is_only_child and words == above else words, f"({size})"]
+        parts = [
+            str(entry.ids),
+            "as above" if is_only_child and words == above else words,
+            f"({size})",
+        ]
         above = words or None
         lines.append(lead + " ".join(filter(None, parts)))
-    return "\n".join(lines)
+    return "\n".join(filter(None, [*lines, empty_note(tree, root)]))
 
 
 def to_dot(tree: Topics, n_words: int, max_level: int | None, fold: bool, root: int) -> str:
@@ -45,77 +58,113 @@ def to_dot(tree: Topics, n_words: int, max_level: int | None, fold: bool, root: 
         "  rankdir=LR;",
         '  node [shape=box, style=rounded, fontname="sans-serif"];',
     ]
+    if note := empty_note(tree, root):
+        lines.append(f'  label="{note}"; fontname="sans-serif";')
     for entry in outline(tree, max_level, fold, root):
-        heading = f"{entry.ids} {count_documents(tree.n_documents[entry.topic])}"
+        heading = f"{entry.ids} {count_documents(entry.size)}"
         rows = [heading, *textwrap.wrap(caption(tree, entry, n_words), _DOT_LINE)]
         # One string a row, because some releases of Graphviz limit a string to 16 kB.
         label = " + ".join(f'"{row.translate(_DOT_ESCAPES)}\\n"' for row in rows)
-        lines.append(f"  {entry.topic} [label={label}];")
+        lines.append(f"  {_node(entry)} [label={label}];")
         if entry.parent is not None:
-            lines.append(f"  {entry.parent.topic} -> {entry.topic};")
+            lines.append(f"  {_node(entry.parent)} -> {_node(entry)};")
     return "\n".join([*lines, "}", ""])
 
 
 def to_json(tree: Topics, n_words: int) -> str:
-    topics = [{"topic": k, **_record(tree, k, n_words)} for k in range(len(tree))]
-    text = json.dumps({"depth": tree.depth, "topics": topics}, ensure_ascii=False)
+    topics = [
+        {"topic": k, **record, "padding": bool(tree.padding[k])}
+        for k, record in enumerate(_records(tree, n_words))
+    ]
+    content = {"depth": tree.depth, "fingerprint": tree.fingerprint, "topics": topics}
+    text = json.dumps(content, ensure_ascii=False)
     return text.encode(errors="backslashreplace").decode()  # UTF-8 cannot hold lone surrogates
 
 
-def to_pandas(tree: Topics, n_words: int) -> Any:
+def to_pandas(topics: Topics, n_words: int, padding: bool) -> Any:
     pandas = require("pandas", extra="pandas")
-    records = [_flat_record(tree, topic, n_words) for topic in range(len(tree))]
-    return pandas.DataFrame(records).rename_axis("topic")
+    tree = topics if padding else topics._visible.tree
+    ids = list(range(len(tree))) if padding else topics._visible.ids.tolist()
+    rows = {
+        topic: _flat(record) | {"parent": ids[record["parent"]] if topic else -1}
+        for topic, record in zip(ids, _records(tree, n_words), strict=True)
+    }
+    if n_other := int(other_sizes(tree).sum()):
+        blank = {name: type(value)() for name, value in rows[0].items()}
+        other = {"parent": -1, "level": -1, "label": tree.label(OTHER), "n_documents": n_other}
+        rows[OTHER] = blank | other
+    return pandas.DataFrame.from_dict(rows, orient="index").rename_axis("topic")
 
 
 def to_networkx(tree: Topics, n_words: int) -> Any:
     graph = require("networkx", extra="graph").DiGraph()
-    graph.add_nodes_from((k, _flat_record(tree, k, n_words)) for k in range(len(tree)))
+    graph.add_nodes_from(enumerate(map(_flat, _records(tree, n_words))))
     graph.add_edges_from((int(tree.parent[k]), k) for k in range(1, len(tree)))
     return graph
 
 
-def to_page(tree: Topics, **options: Any) -> str:
+def to_page(topics: Topics, documents: dict[str, Any] | None = None, **options: Any) -> str:
     """The options are those of `_page.render`."""
-    colours = {entry.topic: colour for entry, colour in branch_colours(outline(tree)).items()}
-    custom = tree.custom_labels
+    tree, position, ids = topics._visible
+    custom, descriptions = tree.custom_labels, tree.descriptions
+    # A rare term can name a person, and a page without texts is passed on as if it held none.
+    shows_rare_terms = "texts" in (documents or {})
 
-    def shown(topic: int) -> dict[str, Any]:
-        return {
-            "label": one_line(tree.label(topic)),
-            "custom": topic in custom,
-            "colour": colours[topic],
-            "nWords": round(float(tree.n_words[topic])),
-            **{by: tree.top_words(topic, n, by) for by, n in N_WORDS.items()},
+    @cache
+    def may_show(text: str) -> bool:
+        return shows_rare_terms or not topics._holds_rare_term(text)
+
+    def described(topic: int) -> dict[str, Any]:
+        ranked = {
+            by: [pair for pair in tree.top_words(topic, n, by) if may_show(pair[0])]
+            for by, n in N_WORDS.items()
         }
-
-    topics = [
-        {
+        parts = list(filter(may_show, tree._automatic_label(topic).split(", ")))
+        parts = parts or [word for word, _ in ranked["probability"][:3]] or [f"topic {ids[topic]}"]
+        return {
+            "id": int(ids[topic]),
             "parent": int(tree.parent[topic]),
             "size": int(tree.n_documents[topic]),
-            **(shown(topic) if topic in colours else {"hidden": True}),
+            "automatic": one_line(", ".join(parts)),
+            "custom": one_line(custom[topic]) if topic in custom else None,
+            "description": descriptions.get(topic),
+            "nWords": round(float(tree.n_words[topic])),
+            **ranked,
+        }
+
+    model = {
+        "fingerprint": topics.fingerprint,
+        "positions": position.tolist(),
+        "nEmpty": tree.n_empty,
+        "colours": [ROOT_COLOUR, *PALETTE],
+    }
+    listed = [described(topic) for topic in range(len(tree))]
+    return render(model, listed, topics._forms, documents=documents, **options)
+
+
+def _node(entry: Entry) -> str:
+    return f"other_{entry.parent.ids[0]}" if entry.is_other and entry.parent else str(entry.ids[0])
+
+
+def _records(tree: Topics, n_words: int) -> list[dict[str, Any]]:
+    n_words = check_count("n_words", n_words, minimum=0)
+    n_other, descriptions = other_sizes(tree), tree.descriptions
+    return [
+        {
+            "parent": int(tree.parent[topic]),
+            "level": int(tree.level[topic]),
+            "label": tree.label(topic),
+            "n_documents": int(tree.n_documents[topic]),
+            "n_words": float(tree.n_words[topic]),
+            **{field: tree.top_words(topic, n_words, by) for field, by in _WORD_FIELDS.items()},
+            "n_other": int(n_other[topic]),
+            "n_empty": 0 if topic else tree.n_empty,
+            "description": descriptions.get(topic, ""),
         }
         for topic in range(len(tree))
     ]
-    arrays = tree.parent, tree.n_documents, tree.n_words
-    identity = json.dumps([*(array.tolist() for array in arrays), sorted(custom.items())])
-    key = hashlib.sha256(identity.encode()).hexdigest()[:16]
-    return render(key, topics, tree._forms, **options)
 
 
-def _record(tree: Topics, topic: int, n_words: int) -> dict[str, Any]:
-    n_words = check_count("n_words", n_words, minimum=0)
-    return {
-        "parent": int(tree.parent[topic]),
-        "level": int(tree.level[topic]),
-        "label": tree.label(topic),
-        "n_documents": int(tree.n_documents[topic]),
-        "n_words": float(tree.n_words[topic]),
-        **{field: tree.top_words(topic, n_words, by) for field, by in _WORD_FIELDS.items()},
-    }
-
-
-def _flat_record(tree: Topics, topic: int, n_words: int) -> dict[str, Any]:
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """A record of scalars, which CSV and GraphML can hold."""
-    record = _record(tree, topic, n_words)
     return record | {field: ", ".join(word for word, _ in record[field]) for field in _WORD_FIELDS}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hlda._topics.display import Entry, Topics, branch_colours, caption, outline
+from hlda._topics.display import Entry, Topics, branch_colours, caption, empty_note, outline
 from hlda._utils.arguments import require
 from hlda._utils.printing import count_documents, shortened, warn
 
@@ -56,7 +56,8 @@ def draw_tree(
             "Pass max_level or root, prune the model, or use hlda.report."
         )
     captions = {entry: shortened(caption(topics, entry, n_words), 160) for entry in entries}
-    return _TreeFigure(topics, captions, text_style("".join(captions.values()))).draw(ax)
+    style = text_style("".join(captions.values()))
+    return _TreeFigure(captions, empty_note(topics, root), style).draw(ax)
 
 
 class _Wording(NamedTuple):
@@ -67,9 +68,9 @@ class _Wording(NamedTuple):
 class _TreeFigure:
     """The measured layout of a tree, which `draw` puts on axes of any size."""
 
-    def __init__(self, tree: Topics, captions: dict[Entry, str], style: dict[str, Any]) -> None:
-        self._tree, self._entries, self._captions = tree, list(captions), captions
-        self._style = style
+    def __init__(self, captions: dict[Entry, str], footnote: str, style: dict[str, Any]) -> None:
+        self._entries, self._captions = list(captions), captions
+        self._footnote, self._style = footnote, style
 
     def draw(self, ax: Any) -> Any:
         pyplot = require("matplotlib.pyplot", extra="plot")
@@ -81,6 +82,9 @@ class _TreeFigure:
         left = min(box.left for box in boxes.values()) - _MARGIN
         right = max(box.left + box.width for box in boxes.values()) + _MARGIN
         half = max(abs(box.middle) + box.height / 2 for box in boxes.values()) + _MARGIN
+        if self._footnote:
+            half += _LINE
+            right = max(right, left + 2 * _MARGIN + self._width(self._footnote, _NOTE))
         if ax is None:
             figure = pyplot.figure(figsize=((right - left) / 72, 2 * half / 72))
             ax = figure.add_axes((0, 0, 1, 1))
@@ -90,21 +94,21 @@ class _TreeFigure:
         ax.set_axis_off()
 
         colours = branch_colours(self._entries)
-        n_documents = self._tree.n_documents
-        largest_leaf = max(n_documents[e.topic] for e in self._entries if not e.children)
+        largest_leaf = max(entry.size for entry in self._entries if not entry.children)
         for entry, box in boxes.items():
-            size = n_documents[entry.topic]
             if entry.parent is not None:
-                share = size / max(n_documents[self._entries[0].topic], 1)
+                share = entry.size / max(self._entries[0].size, 1)
                 self._link(boxes[entry.parent], box, share, colours[entry])
             if _is_card(entry):
                 self._card(box, wordings[entry], colours[entry])
             else:
-                self._leaf(box, wordings[entry], size / max(largest_leaf, 1), colours[entry])
+                self._leaf(box, wordings[entry], entry.size / max(largest_leaf, 1), colours[entry])
+        if self._footnote:
+            self._write(left + _MARGIN, half - _MARGIN, self._footnote, _NOTE, alpha=0.65)
         return ax
 
     def _measured(self, entry: Entry) -> tuple[_Wording, tuple[float, float]]:
-        text, size = self._captions[entry], self._tree.n_documents[entry.topic]
+        text, size = self._captions[entry], entry.size
         if not _is_card(entry):
             note, width = f"{entry.ids} {size:,}", self._width(text, _WORDS)
             total = _DOT_ROOM + width + _PADDING + self._width(note, _NOTE)

@@ -16,17 +16,20 @@ from hlda._core.fitted import child_matrix, levels_of, subtree_matrix
 from hlda._page import Frame
 from hlda._topics import checks, exports
 from hlda._topics.checks import frozen
-from hlda._topics.display import OTHER, OTHER_LABEL
+from hlda._topics.display import OTHER, OTHER_LABEL, Visible
 from hlda._topics.figure import draw_tree
 from hlda._topics.labels import distinct_labels, leading_words
+from hlda._topics.terms import is_stop_word, words_of
 from hlda._utils.arguments import check_count
 from hlda._utils.spelling import TermFinder
-from hlda._utils.tables import row_of
+from hlda._utils.tables import indicator, row_of
 
 if TYPE_CHECKING:
     import networkx
     import pandas
     from matplotlib.axes import Axes
+
+_FEW_DOCUMENTS = 5  # a term that fewer hold is rare
 
 
 class TopicTree:
@@ -235,33 +238,43 @@ class TopicTree:
         return [(self._word(terms[i]), float(weights[i])) for i in best if weights[i] > 0]
 
     def label(self, topic: int) -> str:
-        """The topic's custom label, or else its most distinctive phrases and words.
+        """The topic's custom label, or else a phrase or the key phrases of its documents.
 
-        An automatic label repeats no word, and differs from its parent's and its siblings'.
-        An only child below the first level goes by its parent's custom label, if there is one.
+        No two topics share an automatic label, except that an only child may repeat its parent.
+        A topic and its padding have one label.
         """
         if _is_other(topic):
             return OTHER_LABEL
-        named = topic = self._checked(topic)
-        while named not in self._labels and self.parent[named] > 0 and self._is_only_child(named):
-            named = int(self.parent[named])
-        return self._labels[named] if named in self._labels else self._all_automatic_labels[topic]
+        if (topic := self._checked(topic)) in self._labels:
+            return self._labels[topic]
+        top = int(self._tops[topic])
+        return (
+            self._labels_by_top[top] if top in self._labels_by_top else self._automatic_label(top)
+        )
 
     def find(self, word: str, n: int = 10) -> list[tuple[int, float]]:
-        """The `n` topics where `word` is most probable, as (topic, probability), best first.
+        """The `n` topics where a word or phrase is most probable, as (topic, probability).
 
-        Any form of the word will do, and case is ignored unless the vocabulary has the word
-        exactly as given. Only topics in which it occurs are listed, so an unknown word gives an
-        empty list.
+        Any form of a word will do, and case is ignored unless the vocabulary has the word
+        exactly as given. Only topics in which it occurs are listed, best first, so an unknown word
+        gives an empty list. The words of a phrase may lie at several levels: each is taken from
+        the topic or from one above it, and their probabilities are multiplied.
         """
         if not isinstance(word, str):
             raise TypeError(f"word must be a string, not {word!r}.")
         n = check_count("n", n, minimum=0)
-        terms = self._finder.columns(word)
-        if not terms:
+        words = [terms for text, terms in self._words_of(word) if terms or not is_stop_word(text)]
+        if not words or not all(words):
             return []
-        counts = self.counts[:, terms].sum(axis=1)
-        weights = self._smoothed(counts, self.n_words, self.level) * (counts > 0)
+        counts = np.array([self.counts[:, terms].sum(axis=1) for terms in words])
+        in_topic = self._smoothed(counts, self.n_words, self.level) * (counts > 0)
+        weights = in_topic[0]
+        if len(words) > 1:
+            on_path = in_topic.copy()
+            for topic, above in enumerate(self.parent[1:], 1):
+                on_path[:, topic] = np.maximum(on_path[:, topic], on_path[:, above])
+            # A topic that adds nothing to those above it would only repeat their result.
+            weights = on_path.prod(axis=0) * (on_path == in_topic).any(axis=0)
         best = np.argsort(-weights, kind="stable")[:n]
         return [(int(topic), float(weights[topic])) for topic in best if weights[topic] > 0]
 
@@ -280,6 +293,8 @@ class TopicTree:
         self, n_words: int = 7, max_level: int | None = None, fold: bool = False, *, root: int = 0
     ) -> str:
         """The tree as lines of text, largest branches first, with unused topics hidden.
+
+        A topic and its padding are one line. A leaf's has the id that `predict` gives.
 
         Parameters
         ----------
@@ -300,16 +315,19 @@ class TopicTree:
         """What `to_text` shows, as Graphviz source."""
         return exports.to_dot(self, n_words, max_level, fold, root)
 
-    def to_pandas(self, n_words: int = 10) -> pandas.DataFrame:
-        """One row a topic: parent, level, label, n_documents, n_words and two lists of words."""
-        return exports.to_pandas(self, n_words)
+    def to_pandas(self, n_words: int = 10, *, padding: bool = False) -> pandas.DataFrame:
+        """One row a topic, with its place, name, counts and words, and a row -1 for Other.
+
+        A topic and its padding are one row, as in `to_text`. ``padding=True`` gives every id a row.
+        """
+        return exports.to_pandas(self, n_words, padding)
 
     def to_json(self, n_words: int = 10) -> str:
-        """Every topic as JSON text, with the fields of `to_pandas` and the words' weights."""
+        """Every id as JSON text, with the fields of `to_pandas` and the words' weights."""
         return exports.to_json(self, n_words)
 
     def to_networkx(self, n_words: int = 10) -> networkx.DiGraph:
-        """Every topic as a node with the fields of `to_pandas`; edges run parent to child."""
+        """Every id as a node with the fields of `to_pandas`; edges run parent to child."""
         return exports.to_networkx(self, n_words)
 
     def plot(self, **options: Any) -> Axes:
@@ -350,13 +368,20 @@ class TopicTree:
     def _word(self, term: int) -> str:
         return f"x{term}" if self.vocabulary is None else self.vocabulary[term]
 
-    def _is_only_child(self, topic: int) -> bool:
-        return topic > 0 and self.n_documents[topic] == self.n_documents[self.parent[topic]]
+    def _words_of(self, phrase: str) -> list[tuple[str, list[int]]]:
+        terms = self._finder.columns(phrase)
+        return [(phrase, terms)] if terms else list(words_of(phrase, self._finder))
+
+    def _holds_rare_term(self, text: str) -> bool:
+        return any(self._is_rare[terms].any() for _, terms in self._words_of(text))
+
+    def _automatic_label(self, topic: int) -> str:
+        return self._all_automatic_labels[topic]
 
     def _leading_words(self, topic: int) -> Iterator[str]:
-        chain = [topic]  # an only child has its parent's documents, so their words come first
-        while self.parent[chain[0]] > 0 and self._is_only_child(chain[0]):
-            chain.insert(0, int(self.parent[chain[0]]))
+        chain = [topic]
+        while self.padding[below := self.children(chain[-1])].any():
+            chain.append(int(below[0]))
         # The root has no siblings to differ from.
         ranked = [(k and self.top_words(k, by="distinctive")) or self.top_words(k) for k in chain]
         return leading_words(word for pairs in ranked for word, _ in pairs)
@@ -375,6 +400,48 @@ class TopicTree:
                 rivals = np.maximum(pool_counts[np.searchsorted(pool_terms, terms)] - counts, 0)
                 return self._smoothed(rivals, total, self.level[topic])
         return default
+
+    @cached_property
+    def _tops(self) -> np.ndarray:
+        """The topic that each one continues as padding, or else itself."""
+        tops = np.arange(self.n_topics)
+        for topic in np.flatnonzero(self.padding):
+            tops[topic] = tops[self.parent[topic]]
+        return tops
+
+    @cached_property
+    def _labels_by_top(self) -> dict[int, str]:
+        return {int(self._tops[topic]): text for topic, text in sorted(self._labels.items())}
+
+    @cached_property
+    def _visible(self) -> Visible:
+        tops = np.flatnonzero(~self.padding)
+        position = np.searchsorted(tops, self._tops)
+        if len(tops) == self.n_topics:
+            return Visible(self, position, tops)
+        parent = np.append(-1, position[self.parent[tops[1:]]])
+        tree = TopicTree(
+            parent,
+            indicator(position, len(tops)) @ self.counts,
+            self.n_documents[tops],
+            self.eta[: levels_of(parent).max() + 1],
+            vocabulary=self.vocabulary,
+            labels={position[k]: text for k, text in sorted(self._labels.items())},
+            automatic_labels=dict(enumerate(map(self._automatic_label, tops.tolist()))),
+            n_empty=self.n_empty,
+            descriptions={position[k]: text for k, text in sorted(self._descriptions.items())},
+            padding=np.zeros(len(tops), bool),
+        )
+        ids = tops.copy()
+        ids[position[self.leaves]] = self.leaves
+        ids[0] = 0
+        return Visible(tree, position, ids)
+
+    @cached_property
+    def _is_rare(self) -> np.ndarray:
+        """Without a count of documents, a term's count of uses is the best bound on it."""
+        known = self._document_frequency
+        return (self.counts.sum(axis=0).round() if known is None else known) < _FEW_DOCUMENTS
 
     @cached_property
     def _children(self) -> sparse.csr_array:

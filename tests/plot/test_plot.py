@@ -7,7 +7,15 @@ import numpy as np
 import pytest
 from matplotlib import font_manager, pyplot
 from sklearn.exceptions import NotFittedError
-from view_trees import AWKWARD, news_tree, star_tree, unavailable, wide_tree
+from view_trees import (
+    AWKWARD,
+    news_tree,
+    star_tree,
+    tree_with_other,
+    unavailable,
+    unpadded_news,
+    wide_tree,
+)
 
 from hlda import HierarchicalLDA, TopicTree, plot
 
@@ -51,9 +59,19 @@ def test_the_tree_is_scaled_to_given_axes():
 
 
 def test_tree_options_and_custom_labels():
-    tree = news_tree(labels={2: "Sport"})
+    tree = unpadded_news(labels={2: "Sport"})
     assert {"Sport: match", "vote → tax"} <= set(texts(tree.plot(fold=True)))
     assert texts(tree.plot(root=1, max_level=1)) == ["vote", "[1] 3 documents"]
+
+
+def test_other_and_the_empty_rows_are_drawn_and_padding_is_not():
+    ax = tree_with_other().plot()
+    assert_legible(ax)
+    notes = [text for text in texts(ax) if text[0] == "["]
+    assert notes[1:] == ["[2] 7 documents", "[5] 3", "[-1] 2", "[4] 4", "[3] 2", "[-1] 1"]
+    assert texts(ax).count("Other") == 2
+    assert "4 empty rows are in no topic." in texts(ax)
+    assert plot.words(tree_with_other(), -1).get_title("left") == "[-1] Other"
 
 
 def test_a_huge_tree_is_refused_with_ways_out():

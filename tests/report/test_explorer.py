@@ -1,11 +1,10 @@
 """The explorer's views, keys and address."""
 
-import numpy as np
 import pytest
-from pages import choose, chosen, content, ids, press, rows
-from view_trees import AWKWARD, news_tree, star_tree, wide_tree
+from pages import choose, chosen, content, follow, ids, lines, press, rename, rows
+from view_trees import AWKWARD, news_tree, star_tree, tree_with_other, unavailable, wide_tree
 
-from hlda import TopicTree, report
+from hlda import report
 
 
 def area(page, topic):
@@ -15,7 +14,7 @@ def area(page, topic):
 
 def test_the_overview_is_sized_by_documents_and_zooms(visit):
     page = visit(news_tree(labels={2: "Sport"}))
-    assert area(page, 2) / area(page, 1) == pytest.approx(2, rel=0.03)
+    assert area(page, 2) / area(page, 5) == pytest.approx(2, rel=0.03)
     before = area(page, 4)
     page.click(".tile[data-topic='2'] b")
     assert ids(page, ".tile") == [4, 3]
@@ -23,22 +22,34 @@ def test_the_overview_is_sized_by_documents_and_zooms(visit):
     assert content(page, "#crumbs button") == ["All topics", "Sport"]
     assert content(page, "#label") == content(page, "[aria-selected=true] .name") == ["Sport"]
     page.click("text=All topics")
-    assert ids(page, ".tile") == [2, 4, 3, 1, 5]
+    assert ids(page, ".tile") == [2, 4, 3, 5]
 
 
-def test_hidden_topics_leave_their_area_blank(visit):
-    page = visit(TopicTree([-1, 0, 0], np.diag([50, 50, 0]), [4, 1, 3], 1))
-    box = page.locator("#map").bounding_box()
-    assert ids(page, ".tile") == [1]
-    assert area(page, 1) / (box["width"] * box["height"]) == pytest.approx(0.25, rel=0.05)
+def test_other_and_the_empty_rows_are_lines_and_padding_is_not(visit):
+    page = visit(tree_with_other(descriptions={2: "Games."}))
+    assert lines(page) == [
+        (1, "All topics", 12),
+        (2, "match", 7),
+        (3, "goal, year", 4),
+        (3, "racket", 2),
+        (3, "Other", 1),
+        (2, "vote, tax", 3),
+        (2, "Other", 2),
+        (1, "Empty rows", 4),
+    ]
+    assert content(page, "#summary") == ["12 documents · 4 empty rows · 5 topics · 3 levels"]
+    assert area(page, -1) / area(page, 5) == pytest.approx(2 / 3, rel=0.05)
+    choose(page, 2)
+    assert content(page, "#description") == ["Games."]
+    assert chosen(visit(tree_with_other(), address="#topic=1")) == 5
 
 
 def test_the_tree_collapses_and_the_panel_follows(visit):
     page = visit(news_tree())
     page.click(".row[data-topic='2'] .twist")
-    assert ids(page, ".row") == [0, 2, 1, 5]
+    assert ids(page, ".row") == [0, 2, 5]
     page.click("#collapse")
-    assert ids(page, ".row") == [0, 2, 1]
+    assert ids(page, ".row") == [0, 2, 5]
     page.click("#expand")
     page.click(".row[data-topic='3']")
     assert content(page, "#words li") == ["year54.0%", "racket43.3%"]
@@ -53,18 +64,20 @@ def test_the_keyboard_alone_drives_the_tree_and_the_overview(visit):
     press(page, "Tab")
     assert ids(page, ".row:focus") == [0]
     press(page, "ArrowDown", "ArrowLeft")
-    assert ids(page, ".row") == [0, 2, 1, 5]
+    assert ids(page, ".row") == [0, 2, 5]
     press(page, "ArrowRight", "ArrowRight", "ArrowDown")
     assert ids(page, ".row:focus") == ids(page, "[aria-selected=true]") == [3]
-    press(page, "End", "ArrowLeft")
-    assert content(page, "#label") == ["vote"]
+    press(page, "ArrowLeft")
+    assert content(page, "#label") == ["match"]
+    press(page, "End")
+    assert content(page, "#label") == ["vote, tax"]
 
     press(page, "Home", "Tab", "Tab")
     assert ids(page, ".tile:focus") == [2]
     press(page, "Enter")
     assert ids(page, ".tile") == [4, 3]
     press(page, "Escape")
-    assert (len(ids(page, ".tile")), ids(page, ".tile:focus")) == (5, [2])
+    assert (len(ids(page, ".tile")), ids(page, ".tile:focus")) == (4, [2])
 
 
 def test_light_and_dark_follow_the_system_and_the_button(visit):
@@ -118,8 +131,8 @@ def test_words_labels_and_titles_stay_text_in_a_page_and_a_notebook(visit):
     cells = report.explore(tree, title=title)._repr_html_() + news_tree()._repr_html_()
     _, first, second = visit(f"<meta charset=utf-8>{cells}").frames
     assert content(first, ".row .name") == [AWKWARD[0], *AWKWARD]
-    second.click(".row[data-topic='1']")
-    assert (content(first, "#label"), content(second, "#label")) == ([AWKWARD[0]], ["vote"])
+    second.click(".row[data-topic='5']")
+    assert (content(first, "#label"), content(second, "#label")) == ([AWKWARD[0]], ["vote, tax"])
 
 
 def test_arrows_follow_the_layout(visit):
@@ -148,7 +161,7 @@ def test_the_address_holds_the_selection_and_history_works(visit, model, news, l
     page.reload()
     assert (chosen(page), page.input_value("#search")) == (leaf["tennis"], "volley")
     for way, topic in [("back", "tennis"), ("back", "tax"), ("forward", "tennis")]:
-        page.evaluate(f"new Promise(done => (addEventListener('popstate', done), history.{way}()))")
+        follow(page, f"history.{way}()")
         assert (chosen(page), page.input_value("#search")) == (leaf[topic], "")
 
 
@@ -173,5 +186,53 @@ def test_a_phone_shows_one_whole_view_at_a_time(visit, model, news, leaf):
     assert not page.eval_on_selector_all("html, h1, .row .name", is_cut)
     choose(page, leaf["tennis"])
     assert page.is_hidden("#tree")
-    assert not page.eval_on_selector_all("html, #label, #actions, #tabs", is_cut)
+    assert not page.eval_on_selector_all("html, #label, #tabs", is_cut)
     assert page.locator("#documents .text").first.bounding_box()["width"] > 320
+    rename(page, None, "Tennis")
+    assert not page.eval_on_selector_all("html, #actions, #editing, #export", is_cut)
+
+
+def test_a_link_on_a_phone_opens_its_topic_from_the_top(visit, model, news, leaf):
+    page = visit(model, news.text)
+    page.set_viewport_size({"width": 390, "height": 600})
+    page.click("#views [data-view=sidebar]")
+    assert page.evaluate("location.hash") == ""
+    for topic in (model.tree_.parent[leaf["tax"]], leaf["opera"]):
+        page.evaluate("document.getElementById('panel').scrollTop = 500")
+        follow(page, f"location.hash = '#topic={topic}'")
+        assert page.is_visible("#label") and chosen(page) == topic
+        assert page.evaluate("document.getElementById('panel').scrollTop") == 0
+    page = visit(model, news.text, address=f"#topic={leaf['tax']}")
+    assert page.is_visible("#label") and page.is_hidden("#map")
+
+
+@pytest.mark.parametrize(("width", "is_dark"), [(1280, False), (390, True)])
+def test_axe_finds_no_fault(visit, model, news, leaf, width, is_dark):
+    page = visit(model, [*news.text, "", "zebra"], columns={"day": [*news.date, "", ""]})
+    if page.context.browser.browser_type.name != "chromium":
+        pytest.skip("The page is the same in both browsers, and axe is slow.")
+    page.set_viewport_size({"width": width, "height": 720})
+    if is_dark:
+        page.click("#theme")
+
+    try:
+        from axe_playwright_python.sync_playwright import Axe
+    except ImportError:
+        unavailable("axe")
+
+    def check(*selectors):
+        for selector in selectors:
+            page.click(selector)
+        results = Axe().run(page)
+        assert not results.violations_count, results.generate_report()
+
+    check()
+    page.fill("#search", "volley")
+    press(page, "Enter")
+    check("#edit", "#documents .heading", ".colours")
+    press(page, "/", "Escape")
+    check("#tab-groups", "#drop")
+    for opener in ("#review", "#export", "#download"):
+        check(opener)
+        press(page, "Escape")
+    check("#tab-documents", "#move-rows")

@@ -1,21 +1,47 @@
 """The explorer's documents, columns and CSV."""
 
+from xml.etree import ElementTree
+
 import numpy as np
 import pytest
-from pages import EACH, choose, content, rows, selection
-from view_trees import AWKWARD, news_tree
+from pages import EACH, choose, content, offered, rows, selection, table_in
+from view_trees import AWKWARD, news_tree, star_tree
 
 
-def test_a_topic_lists_all_its_documents_with_the_typical_first(visit, model, news, leaf):
+def test_a_topic_lists_all_its_documents(visit, model, news, leaf):
     page = visit(model, news.text)
     choose(page, leaf["tax"])
     page.evaluate("document.getElementById('panel').scrollTop = 1e6")
     page.wait_for_selector("#more", state="hidden")
     listed = rows(page)
     assert sorted(listed) == np.flatnonzero(news.theme == "tax").tolist()
-    typical = model.typical_documents(leaf["tax"], news.text).tolist()
-    assert listed[: len(typical)] == typical
     assert content(page, "#documents b") == [f"id {news.index[row]} · row {row}" for row in listed]
+
+
+def test_typical_texts_are_full_ones_and_copies_come_last(visit, model, news, leaf):
+    full = ["goal penalty striker team", "goal penalty coach match", "striker goal team match"]
+    page = visit(model, ["goal", "goal goal", full[0], *full])
+    choose(page, leaf["football"])
+    assert set(rows(page)[:3]) == {2, 4, 5}
+    assert rows(page)[-1] == 3
+
+
+def test_other_is_browsed_by_its_phrases_and_empty_rows_are_in_no_share(visit, model, news, leaf):
+    strangers = [f"Lost my {thing}: the parking garage is dark! http://a.b/c" for thing in "xyz"]
+    texts = [*news.text[:6], *strangers, "", "N/A"]
+    page = visit(model, texts, columns={"shop": ["a"] * len(texts)})
+    assert page.text_content("#summary").startswith("9 documents · 2 empty rows")
+    choose(page, -1)
+    assert sorted(rows(page)) == [6, 7, 8]
+    assert page.text_content("#leading").split(", ") == ["garage is dark", "parking garage", "lost"]
+    page.click("#tab-groups")
+    assert content(page, "#bars .count") == ["3 of 9"]
+    table = table_in(offered(page, "Every row as CSV"))
+    assert [row["status"] for row in table] == model.document_table(texts).status.tolist()
+    assert [int(row["topic"]) for row in table] == model.predict(texts).tolist()
+    choose(page, "empty")
+    page.click("#tab-documents")
+    assert sorted(rows(page)) == [9, 10]
 
 
 def test_counts_are_those_of_the_listed_documents_not_of_the_fit(visit, model, news, leaf):
@@ -26,11 +52,13 @@ def test_counts_are_those_of_the_listed_documents_not_of_the_fit(visit, model, n
     assert len(rows(page)) == 4
 
 
-def test_an_open_document_is_whole_coloured_and_can_be_selected(visit, model, news):
+def test_an_open_document_is_whole_and_plain_and_can_be_coloured_and_selected(visit, model, news):
     text = news.text.iloc[1]
     page = visit(model, [text])
     page.click("#documents .text")
     assert content(page, ".open .text") == [text]
+    assert content(page, ".level") == []
+    page.click(".colours")
     level_of = {word.term: word.level for word in model.explain(text)}
     assert len(set(level_of.values())) > 1
     for level in range(3):
@@ -82,14 +110,47 @@ def test_the_trend_is_the_models_prevalence(visit, model, news, leaf):
     choose(page, leaf["tax"])
     page.click("#tab-groups")
     table = model.prevalence(news.text, news.date, level=2).query(f"topic == {leaf['tax']}")
-    assert content(page, "#split .name") == table.group.tolist()
-    shares = [float(share.rstrip("%")) for share in content(page, "#split .share")]
+    assert content(page, "#bars .name") == table.group.tolist()
+    shares = [float(share.rstrip("%")) for share in content(page, "#bars .share")]
     assert shares == pytest.approx(100 * table.share.to_numpy(), abs=0.06)
     assert page.locator("#periods button").count() == len(table)
     page.select_option("#by", label="region")
-    assert content(page, "#split .count") == ["15 of 90", "10 of 60"]
-    page.click("#split button:has-text('south')")
+    assert content(page, "#bars .count") == ["15 of 90", "10 of 60"]
+    page.click("#bars button:has-text('south')")
     assert content(page, "#listed") == ["10"]
+
+
+def test_a_day_of_a_few_rows_does_not_set_the_scale(visit, model, news, leaf):
+    days = ["2024-01-01", *np.repeat(["2024-01-02", "2024-01-03"], [74, 75])]
+    page = visit(model, news.text, columns={"day": days})
+    choose(page, leaf["football"])  # the first day's only row
+    page.click("#tab-groups")
+    assert content(page, "#bars .count") == ["1 of 1", "12 of 74", "12 of 75"]
+    assert content(page, "#top") == ["30.0%"]
+    assert page.locator("#periods .thin").count() == 1
+
+
+def test_the_table_of_topics_counts_by_group_whatever_the_filter(visit, model, news, leaf):
+    page = visit(model, news.text, columns=news[["region"]], address="#where.region=south")
+    table = {int(row["topic"]): row for row in table_in(offered(page, "Topics by group as CSV"))}
+    fields = "label", "documents", "share", "region: north", "region: south"
+    wanted = [model.tree_.label(leaf["tax"]), "25", "0.1667", "15", "10"]
+    assert [table[leaf["tax"]][name] for name in fields] == wanted
+    assert len(table) == len(table_in(offered(page, "Topics as CSV"))) == len(model.tree_)
+
+
+def test_the_overview_and_a_trend_are_saved_as_pictures(visit, model, news, leaf):
+    def texts(name):
+        return {node.text for node in ElementTree.parse(offered(page, name)).iterfind(".//{*}text")}
+
+    page = visit(star_tree(AWKWARD[2:4]), title=AWKWARD[1])
+    assert texts("Overview as SVG") >= set(AWKWARD[1:4])
+    page = visit(model, news.text, columns=news[["date"]])
+    choose(page, leaf["tax"])
+    first = model.prevalence(news.text, news.date).group[0]
+    assert texts("Trend as SVG") >= {model.tree_.label(leaf["tax"]), first, "0.0%"}
+    picture = offered(page, "Trend as PNG").read_bytes()
+    assert picture.startswith(b"\x89PNG") and int.from_bytes(picture[16:20]) == 2560
 
 
 def test_documents_ids_and_columns_stay_text(visit, model):
@@ -104,7 +165,7 @@ def test_documents_ids_and_columns_stay_text(visit, model):
     assert [row[AWKWARD[2]] for row in selection(page)] == guarded
     page.click("#tab-groups")
     page.click("#filter")
-    assert content(page, "#split .name") == content(page, "dialog .name") == AWKWARD
+    assert content(page, "#bars .name") == content(page, "dialog .name") == AWKWARD
     assert page.locator("img").count() == 0
 
 

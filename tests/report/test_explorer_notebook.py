@@ -9,7 +9,7 @@ import sys
 import time
 
 import pytest
-from pages import EACH, choose, content, press
+from pages import EACH, choose, content, press, rename
 from view_trees import unavailable
 
 PATIENCE = 180  # seconds
@@ -82,11 +82,9 @@ def test_a_cell_shows_working_explorers_and_leaves_the_notebook_alone(tab, noteb
     first.press("#search", "Enter")
     assert first.text_content("#place").startswith(f"Topic {leaf['tennis']} ")
     assert content(first, "#listed") == [f"{EACH} of {EACH}"]
-    first.click("#rename")
-    first.fill("dialog input", "Tennis")
-    first.press("dialog input", "Enter")
+    rename(first, None, "Tennis")
     first.click("#export")
-    edits = json.loads(first.input_value("dialog textarea"))
+    edits = json.loads(first.input_value("dialog textarea"))["edits"]
     assert edits == [{"op": "rename", "topic": leaf["tennis"], "to": "Tennis"}]
     assert "cannot keep the edits" in first.text_content("dialog")
 

@@ -1,7 +1,7 @@
 """The explorer's search."""
 
 import numpy as np
-from pages import EACH, choose, chosen, content, ids, press, rows
+from pages import EACH, choose, chosen, content, follow, ids, press, rows
 from view_trees import news_tree, star_tree
 
 from hlda import HierarchicalLDA, TopicTree
@@ -22,7 +22,7 @@ def test_search_filters_and_steps_through_matches(visit):
     page = visit(news_tree(labels={1: "Home Affairs"}))
     press(page, "/", "Y", "e")
     assert ids(page, ".row") == [0, 2, 4, 3]
-    assert ids(page, ".tile.dim") == [1, 5]
+    assert ids(page, ".tile.dim") == [5]
     steps = []
     for key in ["Enter"] * 5 + ["Shift+Enter"]:
         press(page, key)
@@ -30,10 +30,10 @@ def test_search_filters_and_steps_through_matches(visit):
     assert [text for _, text in steps] == [f"match {n} of 4" for n in (1, 2, 3, 4, 1, 4)]
     assert {topic for topic, _ in steps} == {0, 2, 3, 4}
     assert content(page, "#words mark") == ["year"]
-    for query, topics in [("year racket", [3]), ("affairs", [1, 5]), ("ear", []), ("(", [])]:
+    for query, topics in [("year racket", [3]), ("affairs", [5]), ("ear", []), ("(", [])]:
         assert found(page, query) == topics
     press(page, "Escape")
-    assert ids(page, ".row") == [0, 2, 4, 3, 1, 5]
+    assert ids(page, ".row") == [0, 2, 4, 3, 5]
 
 
 def test_a_branch_comes_before_a_stray_leaf_that_uses_the_word_more_densely(visit):
@@ -87,12 +87,13 @@ def test_any_form_of_a_word_is_found_and_coloured(visit, news):
     model = HierarchicalLDA(branching=(3, 2), random_state=0).fit(texts)
     (topic,) = model.predict([texts[4]])
     assert go_to(visit(model.tree_), "mice") == topic
-    page = visit(model, ["mice nba", "mouse nba", "nba"])
+    page = visit(model, [f"{word} nba hip-hop" for word in ("mice", "mouse", "")])
     for query in ("mice", "mouse"):
         page.fill("#search", query)
         assert sorted(content(page, "#documents mark")) == ["mice", "mouse"]
     page.click("#documents [data-row='0'] .heading")
-    assert content(page, ".open .text .level") == ["mice", "nba"]
+    page.click(".colours")
+    assert content(page, ".open .text .level")[:2] == ["mice", "nba"]
 
 
 def test_a_headline_an_id_a_row_and_a_topics_number_are_found(visit, model, news, leaf):
@@ -101,11 +102,66 @@ def test_a_headline_an_id_a_row_and_a_topics_number_are_found(visit, model, news
         assert go_to(page, query) == leaf[news.theme.iloc[row]]
         assert rows(page) == [row]
         assert f"ending{row}x" in page.text_content("#documents .open")
-    for query in ("{}", "topic {}", "#{}"):
+    for query in ("topic {}", "Topic #{}"):
         assert go_to(page, query.format(leaf["rap"])) == leaf["rap"]
     page = visit(model, [f"Tennis racket!\n{news.text.iloc[2]}", f"Tax budget {news.text.iloc[1]}"])
     assert (go_to(page, "tennis racket"), rows(page)) == (leaf["tax"], [0])
     assert go_to(page, "tax budget") == leaf["tax"]
+
+
+def listed(page, query):
+    page.fill("#search", query)
+    choose(page, 0)
+    return sorted(rows(page))
+
+
+def test_punctuation_holds_a_word_together(visit, model):
+    texts = ["goal at the match", "AT&T goal", "goal for at&amp;t!", "at tennis", "hip hop goal"]
+    page = visit(model, texts)
+    assert listed(page, "AT&T") == [1, 2]
+    assert listed(page, "hip-hop") == [4]
+
+
+def test_a_pasted_headline_finds_its_story_whatever_its_punctuation(visit, model, news, leaf):
+    headlines = [
+        "“Don’t go,” says U.S. coach — O'Neil's (last) £1.5m bid?",
+        "【快讯】3名球员：加盟！",
+    ]
+    page = visit(model, [*news.text[:6], *(f"{line}\n{news.text.iloc[2]}" for line in headlines)])
+    plain = """"Don't go" says U.S. coach - O’Neil’s last £1.5m bid"""
+    for query, row in [(headlines[0], 6), (plain, 6), (headlines[1], 7), ("快讯 3名球员:加盟", 7)]:
+        assert (go_to(page, query), rows(page)) == (leaf["tax"], [row]), query
+        assert page.is_visible("#documents .open")
+
+
+def test_a_whole_word_is_not_the_beginning_of_longer_ones(visit, model):
+    counts = [[9, 0, 0], [0, 90_000, 0], [900, 0, 5]]
+    page = visit(TopicTree([-1, 0, 0], counts, [2, 1, 1], 0.1, vocabulary=["a", "card", "car"]))
+    assert [found(page, query) for query in ("car", "card", "ca")] == [[2], [1], [1]]
+    page = visit(model, ["tax cut", "taxi rank", "taxonomy"])
+    assert [listed(page, query) for query in ("tax", "tax*", "taxo")] == [[0], [0, 1, 2], [2]]
+
+
+def test_a_number_is_sought_in_texts_unless_it_is_called_a_topic(visit, model, news, leaf):
+    topic = leaf["rap"]
+    texts = [*news.text[:12], *(f"{news.text.iloc[0]} {n}" for n in (topic, 10 * topic))]
+    page = visit(model, texts, ids=range(1, 15))
+    assert listed(page, str(topic)) == [12]
+    assert go_to(page, str(topic)) == leaf["football"]
+    assert (go_to(page, f"topic {topic}"), sorted(rows(page))) == (topic, [4, 10])
+    assert listed(page, f"id {topic}") == [topic - 1]
+    assert listed(page, f"row {topic}") == [topic]
+
+
+def test_back_leads_to_the_view_before_the_search(visit, model, news, leaf):
+    page = visit(model, news.text)
+    choose(page, leaf["tax"])
+    page.locator("#search").press_sequentially("goal")
+    page.fill("#search", "coach")
+    press(page, "Enter", "Enter")
+    page.click("#next")
+    follow(page, "history.back()")
+    assert (chosen(page), page.input_value("#search")) == (leaf["tax"], "")
 
 
 def test_the_views_share_one_selection(visit, model, news, leaf):

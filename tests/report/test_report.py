@@ -1,18 +1,11 @@
 """What `hlda.report` puts in a page."""
 
-import json
-import re
-
 import numpy as np
 import pandas as pd
 import pytest
+from pages import data_of
 
-from hlda import HierarchicalLDA, load, readers, report
-
-
-def data_of(*args, **options):
-    source = report.to_html(*args, **options)
-    return json.loads("".join(re.findall('text/plain">(.*?)</script>', source)))
+from hlda import HierarchicalLDA, TopicTree, load, readers, report
 
 
 def column_of(model, cells, **options):
@@ -26,8 +19,40 @@ def test_document_text_goes_in_only_when_it_is_given(model, news):
     for options in ({"X": counts}, {"documents": news.text, "max_text_mb": 0}):
         listed = data_of(model, ids=news.index, **options)["documents"]
         assert listed["ids"] == news.index.tolist()
-        assert not {"texts", "levels"} & set(listed)
+        assert not {"texts", "levels", "hashes"} & set(listed)
     assert data_of(model)["documents"] is None
+
+
+def test_a_page_without_texts_holds_no_term_of_a_few_documents(news):
+    texts = [text + " penhale" * 9 * (row in (3, 9)) for row, text in enumerate(news.text)]
+    model = HierarchicalLDA(branching=(3, 2), random_state=0).fit(texts)
+    assert model.tree_.find("penhale")
+    assert "penhale" in report.to_html(model, texts)
+    for page in (
+        report.to_html(model),
+        report.to_html(model, texts, max_text_mb=0),
+        model.tree_._repr_html_(),
+    ):
+        assert "penhale" not in page.lower()
+        assert "verdict" in page
+
+
+@pytest.mark.parametrize("frequency", [None, [9, 9, 4, 4]])
+def test_rare_terms_leave_automatic_labels_and_stay_in_a_persons_own(frequency):
+    counts = np.array([[9, 0, 0, 0], [0, 9, 1, 0], [0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 0, 1]])
+    tree = TopicTree(
+        [-1, 0, 0, 0, 0],
+        counts * (1 if frequency is None else 9),
+        [4, 1, 1, 1, 1],
+        0.1,
+        vocabulary=["the", "refund", "penhale", "王芳"],
+        automatic_labels={1: "refund, ask Penhale’s desk", 2: "Penhale", 4: "请找王芳"},
+        labels={3: "For Penhale"},
+        document_frequency=frequency,
+    )
+    topics = data_of(tree)["topics"][1:]
+    assert [topic["automatic"] for topic in topics] == ["refund", "topic 2", "topic 3", "topic 4"]
+    assert topics[2]["custom"] == "For Penhale"
 
 
 def test_a_budget_cuts_the_longest_texts_and_counts_copies_once(model):
@@ -99,14 +124,17 @@ def test_a_saved_label_shows_in_every_export(model, tmp_path):
     tree = loaded.tree_
     for export in (str(tree), tree.to_dot(), tree.to_json(), report.to_html(loaded)):
         assert "新闻" in export
-    assert tree.to_pandas().loc[1, "label"] == tree.to_networkx().nodes[1]["label"] == "新闻"
+    assert "新闻" in tree.to_pandas().label.tolist()
+    assert tree.to_networkx().nodes[1]["label"] == "新闻"
 
 
 def test_a_file_gives_the_table_the_same_ids_and_leaves_as_the_page(model, news, tmp_path):
     news[["text"]].to_csv(tmp_path / "news.csv", index=False)
     corpus = readers.read(tmp_path / "news.csv")
     listed, table = data_of(model, corpus)["documents"], model.document_table(corpus)
-    assert (listed["ids"], listed["leaf"]) == (table.index.tolist(), table.leaf.tolist())
+    ids = [topic["id"] for topic in data_of(model)["topics"]]
+    assert listed["ids"] == table.index.tolist()
+    assert [ids[position] for position in listed["topic"]] == table.leaf.tolist()
     assert model.document_table(corpus.documents).index[0] == 0
 
 

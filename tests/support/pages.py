@@ -1,10 +1,14 @@
 """A small corpus for the explorer's tests, and ways to read and work the page."""
 
 import csv
+import json
+import re
 from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+
+from hlda import report
 
 THEMES = {
     "football": ("match team coach", "goal penalty striker"),
@@ -30,6 +34,11 @@ def news_table():
     return pd.DataFrame(rows, index, columns=["text", "theme", "date", "region"])
 
 
+def data_of(*args, **options):
+    source = report.to_html(*args, **options)
+    return json.loads("".join(re.findall('<script type="text/plain">(.*?)</script>', source)))
+
+
 def ids(page, selector):
     return page.eval_on_selector_all(selector, "nodes => nodes.map(n => +n.dataset.topic)")
 
@@ -49,6 +58,37 @@ def press(page, *keys):
 
 def choose(page, topic):
     page.click(f".row[data-topic='{topic}'] .name")
+
+
+def lines(page):
+    """The level, name and count of each line of the tree."""
+    levels = page.eval_on_selector_all(".row", "rows => rows.map(row => +row.ariaLevel)")
+    counts = [int(count.replace(",", "")) for count in content(page, ".row .count")]
+    return list(zip(levels, content(page, ".row .name"), counts, strict=True))
+
+
+def follow(page, script):
+    """Run a script that moves through the history, and wait until it has."""
+    page.evaluate(f"new Promise(done => (addEventListener('popstate', () => done()), {script}))")
+
+
+def act(page, action, topic=None):
+    """Press one of the panel's buttons, in editing mode."""
+    if page.is_hidden("#editing"):
+        page.click("#edit")
+    if topic is not None:
+        choose(page, topic)
+    page.click(f"#{action}")
+
+
+def answer(page, text):
+    page.fill("dialog input", text)
+    page.press("dialog input", "Enter")
+
+
+def rename(page, topic, name):
+    act(page, "rename", topic)
+    answer(page, name)
 
 
 def chosen(page):
@@ -75,6 +115,18 @@ def _is_filled(path):
         return path.stat().st_size > 0
 
 
-def selection(page):
-    with open(downloaded(page, "#csv"), encoding="utf-8-sig", newline="") as file:
+def offered(page, name):
+    """A file from the Download dialog."""
+    page.click("#download")
+    path = downloaded(page, f"[aria-label='{name}']")
+    page.click("#dialog-close")
+    return path
+
+
+def table_in(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def selection(page):
+    return table_in(downloaded(page, "#csv"))

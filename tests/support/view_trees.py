@@ -38,6 +38,11 @@ def news_tree(**options):
     return TopicTree([-1, 0, 0, 2, 2, 1], counts, [9, 3, 6, 2, 4, 3], [1, 0.5, 0.1], **options)
 
 
+def unpadded_news(**options):
+    """The news, with politics' only child as a topic of its own."""
+    return news_tree(padding=np.zeros(6, bool), automatic_labels={5: "tax"}, **options)
+
+
 def tree_with_other(**options):
     """The news, with one more row in sport alone, two in no branch, and four empty ones."""
     news = news_tree()

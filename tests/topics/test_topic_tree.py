@@ -7,7 +7,15 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from view_trees import AWKWARD, NEWS_WORDS, news_tree, star_tree, tree_with_other, unavailable
+from view_trees import (
+    AWKWARD,
+    NEWS_WORDS,
+    news_tree,
+    star_tree,
+    tree_with_other,
+    unavailable,
+    unpadded_news,
+)
 
 from hlda import TopicTree
 
@@ -109,10 +117,32 @@ def test_find_ranks_topics_by_probability():
     assert [[k for k, _ in cased.find(word)] for word in ("US", "us", "Us")] == [[1], [2], [1, 2]]
 
 
-def test_an_only_child_below_the_first_level_has_the_label_of_its_parent():
+def test_a_topic_and_its_padding_share_one_label_from_the_words_of_both():
     counts = [[5, 0, 0], [0, 5, 0], [0, 0, 5]]
     tree = TopicTree([-1, 0, 1], counts, [4, 4, 4], eta=0.1, vocabulary=["root", "bank", "noise"])
-    assert [tree.label(k) for k in range(3)] == ["root", "bank", "bank"]
+    assert [tree.label(k) for k in range(3)] == ["root", "bank, noise", "bank, noise"]
+    for topic in (1, 5):
+        named = news_tree(padding=news_tree().padding, labels={topic: "Politics"})
+        assert named.label(1) == named.label(5) == "Politics"
+        assert str(named).splitlines()[-1] == "└── [5] Politics: vote, tax (3)"
+
+
+def test_an_only_child_that_is_no_padding_keeps_its_label():
+    tree = unpadded_news(labels={1: "Politics"})
+    assert tree.label(5) == "tax"
+
+
+def test_find_takes_phrases_whose_words_lie_at_several_levels():
+    tree = news_tree(forms={"goals": "goal"})
+    assert tree.find("match goal") == [(4, pytest.approx(30.5 / 33.5 * 15.1 / 40.7))]
+    for phrase in "Goals of the match!", "match-goal":
+        assert tree.find(phrase) == tree.find("match goal")
+    assert [topic for topic, _ in tree.find("said year")] == [4, 3, 0]
+    assert tree.find("goal tax") == tree.find("match zebra") == tree.find("of the") == []
+    chinese = TopicTree(
+        [-1, 0, 0], [[9, 0], [0, 9], [9, 9]], [2, 1, 1], 1, vocabulary=["客户", "服务"]
+    )
+    assert [topic for topic, _ in chinese.find("客户的服务")] == [1, 2]
 
 
 def test_siblings_with_the_same_words_get_different_labels():
@@ -214,16 +244,58 @@ def test_text_puts_large_branches_first():
         "├── [2] Sport: match (6)",
         "│   ├── [4] goal, year (4)",
         "│   └── [3] racket: year (2)",
-        "└── [1] vote (3)",
-        "    └── [5] vote: tax (3)",
+        "└── [5] vote, tax (3)",
     ]
 
 
+def test_other_and_the_empty_rows_make_the_counts_add_up():
+    tree = tree_with_other()
+    assert tree.to_text(0).splitlines() == [
+        "[0] said, year (12 documents)",
+        "├── [2] match (7)",
+        "│   ├── [4] goal, year (4)",
+        "│   ├── [3] racket (2)",
+        "│   └── [-1] Other (1)",
+        "├── [5] vote, tax (3)",
+        "└── [-1] Other (2)",
+        "4 empty rows are in no topic.",
+    ]
+    assert tree.to_text(0, max_level=1).count("Other") == 1
+    assert tree.to_text(0, root=2).splitlines()[-1] == "└── [-1] Other (1)"
+    assert tree.to_text(root=-1) == "[-1] Other (3 documents)"
+    dot = tree.to_dot()
+    assert all(part in dot for part in ("0 -> other_0", "2 -> other_2", "4 empty rows"))
+    table = tree.to_pandas()
+    assert table.n_documents[[*tree.leaves, -1]].sum() + table.n_empty.sum() == len(tree.paths)
+    assert (table.label[-1], table.n_other[[0, 2]].tolist()) == ("Other", [2, 1])
+    root = json.loads(tree.to_json())["topics"][0]
+    assert (root["n_other"], root["n_empty"]) == (2, 4)
+
+
+def test_padding_is_one_entry_with_the_topic_that_it_continues():
+    # A padded branch (1, 3) of two leaves, and a leaf (2) that is padded twice.
+    parent, sizes = [-1, 0, 0, 1, 2, 3, 3, 4], [6, 5, 1, 5, 1, 3, 2, 1]
+    tree = TopicTree(parent, 9 * np.eye(8), sizes, 0.1)
+    assert tree.to_text(0).splitlines() == [
+        "[0] x0 (6 documents)",
+        "├── [1] x1, x3 (5)",
+        "│   ├── [5] x5 (3)",
+        "│   └── [6] x6 (2)",
+        "└── [7] x2, x4, x7 (1)",
+    ]
+    assert tree.to_text(root=2) == tree.to_text(root=7)
+    assert tree.to_dot().count("->") == 4
+    table = tree.to_pandas()
+    assert table.parent.to_dict() == {0: -1, 1: 0, 7: 0, 5: 1, 6: 1}
+    assert table.loc[7, ["level", "n_words"]].tolist() == [1, 27]
+    assert tree.to_pandas(padding=True).parent.tolist() == parent
+
+
 def test_text_can_be_cut_and_folded():
-    tree = news_tree()
+    tree = unpadded_news()
     assert tree.to_text(0, max_level=0) == "[0] said, year (9 documents)"
     assert tree.to_text(fold=True).splitlines()[-1] == "└── [1, 5] vote → tax (3)"
-    assert tree.to_text(root=1) == "[1] vote (3 documents)\n└── [5] vote: tax (3)"
+    assert tree.to_text(root=1) == "[1] vote (3 documents)\n└── [5] tax (3)"
 
 
 def test_text_keeps_one_line_a_topic_and_no_terminal_controls():
@@ -235,26 +307,27 @@ def test_text_keeps_one_line_a_topic_and_no_terminal_controls():
 def shown(n_words, **options):
     parent, sizes = [-1, 0, 0, 1, 1, 2], [20, 10, 10, 5, 5, 10]
     tree = TopicTree(parent, np.diag(n_words), sizes, 0.1, **options)
-    assert len(tree.to_pandas()) == 6
+    assert len(tree.to_pandas(padding=True)) == 6
     return [int(line.split("[")[1][0]) for line in str(tree).splitlines()]
 
 
-def test_topics_with_a_negligible_share_of_words_are_hidden():
-    assert shown([1000, 500, 500, 250, 250, 500]) == [0, 1, 3, 4, 2, 5]
-    assert shown([1000, 500, 500, 2.5, 1.5, 4.2]) == [0, 1, 2]
-    assert shown([1000, 500, 500, 250, 250, 4.2]) == [0, 1, 3, 4, 2]
-    assert shown([1000, 3.5, 2.5, 250, 250, 500]) == [0, 5, 3, 4]
-    assert shown([0, 500, 500, 0, 0, 0]) == [0, 1, 2]
+def test_children_with_a_negligible_share_of_words_are_hidden_all_together():
+    assert shown([1000, 500, 500, 250, 250, 500]) == [0, 1, 3, 4, 5]
+    assert shown([1000, 500, 500, 2.5, 1.5, 4.2]) == [0, 1, 5]
+    assert shown([1000, 500, 500, 250, 1.5, 4.2]) == [0, 1, 3, 4, 5]
+    assert shown([1000, 3.5, 2.5, 250, 250, 500]) == [0, 1, 3, 4, 5]
+    assert shown([0, 500, 500, 0, 0, 0]) == [0, 1, 5]
 
 
 def test_short_documents_and_named_topics_are_not_hidden():
-    assert shown([100_000, 50_000, 20, 25_000, 25_000, 20]) == [0, 1, 3, 4, 2, 5]
+    assert shown([100_000, 20, 50_000, 10, 10, 50_000]) == [0, 1, 3, 4, 5]
     assert shown([1000, 500, 500, 0, 0, 0], labels={5: "Kept"}) == [0, 1, 2, 5]
 
 
 def test_the_data_exports_agree_and_carry_custom_labels():
-    tree = news_tree(labels={2: "Sport"})
+    tree = news_tree(labels={2: "Sport"}, descriptions={2: "Games."})
     record = {"parent": 0, "level": 1, "label": "Sport", "n_documents": 6, "n_words": 30}
+    record |= {"n_other": 0, "n_empty": 0, "description": "Games."}
     flat = {**record, "words": "match", "distinctive_words": "match"}
     assert tree.to_pandas().loc[2].to_dict() == flat
     graph = tree.to_networkx()

@@ -41,8 +41,8 @@ function decorated(text, levels = []) {
   const atoms = [...text.matchAll(ATOM)];
   const forms = levels.flatMap(([word, level]) => formsOf(word).map((form) => [form, level]));
   const levelAt = cover(atoms, forms, spelling);
-  const isInPhrase = cover(atoms, parts.flatMap((p) => [p.text, ...p.forms].map((f) => [f, true])), fold);
-  const isMarked = atoms.map(([atom], i) => isInPhrase[i] || parts.some((p) => fold(atom).startsWith(p.text)));
+  const isInPhrase = cover(atoms, parts.flatMap((p) => p.forms.map((f) => [f, true])), fold);
+  const isMarked = atoms.map(([atom], i) => isInPhrase[i] || parts.some((p) => !p.isWhole && fold(atom).startsWith(p.text)));
   const endOf = (i) => atoms[i].index + atoms[i][0].length;
 
   const result = document.createDocumentFragment();
@@ -62,10 +62,7 @@ function decorated(text, levels = []) {
 
 /** The topic that each colour stands for, on the path that the model gave the document. */
 function legend(row) {
-  const items = [];
-  for (let topic = topics[documents.leaf[row]]; topic; topic = topic.fitted.parent) {
-    const name = topic === root ? "common to all" : topic.label;
-    if (name) items.unshift(levelSpan(topic.level, name));
-  }
-  return element("p", "legend", ...items);
+  const path = [];
+  for (let topic = data.topics[documents.topic[row]]; topic; topic = data.topics[topic.parent]) path.unshift(topic);
+  return element("p", "legend", ...path.map((topic, level) => levelSpan(level, level ? shownName(topic) : "common to all")));
 }

@@ -1,105 +1,85 @@
-// The dialogs: naming a topic, picking another one, choosing a filter, and exporting the edits.
+// The one dialog and the line of news, and the forms that several dialogs share.
 
 const MOST_CHOICES = 200;
+const NEWS_SECONDS = 7;
+let newsTimer = null;
+
+/** Say what has just happened, or why it could not. */
+function announce(message) {
+  byId("news").textContent = message;
+  clearTimeout(newsTimer);
+  newsTimer = setTimeout(() => byId("news").replaceChildren(), 1000 * NEWS_SECONDS);
+}
 
 function showDialog(title, ...content) {
   byId("dialog-title").textContent = title;
-  byId("dialog-body").replaceChildren(...content);
-  byId("dialog").showModal();
-  byId("dialog-body").querySelector("input, button")?.focus();
+  byId("dialog-body").replaceChildren(...content.filter(Boolean));
+  if (!byId("dialog").open) byId("dialog").showModal();
+  byId("dialog-body").querySelector("input, textarea:not([readonly]), button")?.focus();
 }
 
-function commit(edit) {
-  byId("dialog").close();
-  addEdit(edit);
-}
+const closeDialog = () => byId("dialog").close();
+const hint = (text) => element("p", "hint", text);
+const buttonRow = (...buttons) => element("div", "buttons", ...buttons);
 
-function askForName() {
-  const topic = state.chosen;
-  const input = Object.assign(element("input"), { value: topic.label, ariaLabel: "Name" });
-  const save = () => {
-    const to = input.value.trim().toWellFormed();
-    if (to) commit({ op: "rename", topic: topic.id, to });
+/** A button that closes the dialog and then acts. */
+function closing(className, action, ...content) {
+  const act = () => {
+    closeDialog();
+    action();
   };
-  input.onkeydown = (event) => onKey(event, { Enter: save });
-  showDialog(`Rename topic ${topic.id}`, input, button("primary", save, "Rename"));
-  input.select();
+  return button(className, act, ...content);
+}
+
+/** `done` gets the text, or null if it is blank. `input` holds properties of the box. */
+function askForText({ title, verb, note, ...input }, done) {
+  const box = Object.assign(element("input"), input);
+  const save = closing("primary", () => done(box.value.trim().toWellFormed() || null), verb);
+  box.onkeydown = (event) => onKey(event, { Enter: () => save.click() });
+  showDialog(title, box, note && hint(note), buttonRow(save));
+  box.select();
 }
 
 /** A list with a box that narrows it. `choices` gives the items for what is typed there. */
-function picker(choices, makeItem) {
-  const input = Object.assign(element("input"), { type: "search", placeholder: "Find", ariaLabel: "Find" });
-  const [items, note] = [element("div", "choices"), element("p", "hint")];
+function picker(choices, makeItem, placeholder = "Find") {
+  const input = Object.assign(element("input"), { type: "search", placeholder, ariaLabel: placeholder });
+  const [items, note] = [element("div", "choices"), hint("")];
   const refresh = () => {
-    const found = choices(phraseOf(input.value));
+    const found = choices(phraseOf(input.value), input.value.trim().toWellFormed());
     items.replaceChildren(...found.slice(0, MOST_CHOICES).map(makeItem));
     const left = found.length - MOST_CHOICES;
     note.textContent = left > 0 ? `Type to find among ${number(left)} more.` : found.length ? "" : "None";
   };
+  const focus = (item) => (item?.control ?? item)?.focus();
   input.oninput = refresh;
-  input.onkeydown = (event) => onKey(event, { Enter: () => input.value && items.firstChild?.click() });
+  input.onkeydown = (event) =>
+    onKey(event, { Enter: () => input.value && items.firstChild?.click(), ArrowDown: () => focus(items.firstChild) });
+  items.onkeydown = (event) => {
+    const item = event.target.closest(".choices > *");
+    onKey(event, { ArrowDown: () => focus(item?.nextSibling), ArrowUp: () => focus(item?.previousSibling ?? input) });
+  };
   refresh();
   return { nodes: [input, items, note], refresh };
 }
 
-function askForTarget(op) {
-  const topic = state.chosen;
-  const isSibling = (other) => other.parent === topic.parent;
-  const targets = targetsOf(op, topic).sort((a, b) => isSibling(b) - isSibling(a));
-  const editFor = ({ id }) => (op === "merge" ? { op, topics: [id, topic.id] } : { op, topic: topic.id, under: id });
-  const fits = (typed) => (target) => fold(nameOf(target)).includes(typed) || String(target.id) === typed;
-  const { nodes } = picker((typed) => targets.filter(fits(typed)), (target) => {
-    const where = element("small", "", lineage(target.parent).slice(1).map(nameOf).join(" › "));
-    const name = element("span", "name", nameOf(target), where);
-    const item = button("", () => commit(editFor(target)), name, element("span", "count", number(target.size)));
-    item.style.setProperty("--colour", target.colour);
-    return setAttributes(item, { "data-topic": target.id });
-  });
-  showDialog(op === "merge" ? `Merge “${topic.label}” into` : `Move “${topic.label}” under`, ...nodes);
+/** One line of a picker. */
+function choice(action, { name, where = "", size = null, colour, id = null }) {
+  const count = size !== null && element("span", "count", number(size));
+  const item = closing("", action, element("span", "name", name, element("small", "", where)), count);
+  item.style.setProperty("--colour", colour);
+  return id === null ? item : setAttributes(item, { "data-topic": id });
 }
 
-/** A column's groups that have documents and, once something is typed, its single values too. */
-function filterChoices(column, typed) {
-  const rows = filteredRows(filtersWithout(column));
-  const counts = new Map();
-  countByGroup(column, rows).forEach((count, i) => count && counts.set(column.groups[i], count));
-  if (typed && column.isOrdered) {
-    const single = { ...column, groups: column.values, groupOf: column.values.map((_, i) => i) };
-    countByGroup(single, rows).forEach((count, i) => count && column.values[i] && counts.set(column.values[i], count));
-  }
-  const found = [...counts].filter(([name]) => fold(name).includes(typed));
-  return column.isOrdered ? found : found.sort((a, b) => b[1] - a[1]);
-}
-
-function askForFilter() {
-  const select = Object.assign(element("select"), { ariaLabel: "Column" });
-  fillWithColumns(select);
-  select.value = columns.indexOf([...state.filters.keys()].at(-1) ?? columnToSplitBy());
-  const column = () => columns[select.value];
-  const { nodes, refresh } = picker((typed) => filterChoices(column(), typed), ([name, count]) => {
-    const box = Object.assign(element("input"), { type: "checkbox" });
-    box.checked = state.filters.get(column())?.has(name) ?? false;
-    box.onchange = () => toggleFilter(column(), name);
-    return element("label", "", box, element("span", "name", name), element("span", "count", number(count)));
-  });
-  select.onchange = () => {
-    nodes[0].value = "";
-    refresh();
+/** A picker of topics. `more` gives further lines for the text that is typed. */
+function topicPicker(topics, done, more = () => [], placeholder = undefined) {
+  const choices = (typed, text) => {
+    const fits = (topic) => fold(nameOf(topic)).includes(typed) || String(topic.id) === typed;
+    return [...topics.filter(fits), ...more(text)];
   };
-  showDialog("Filter documents", select, ...nodes, button("primary", () => byId("dialog").close(), "Done"));
-}
-
-function showEdits() {
-  const json = Object.assign(element("textarea"), { value: editsAsJson(), readOnly: true, ariaLabel: "Edits" });
-  const save = () => download("edits.json", "application/json", [editsAsJson()]);
-  const kept = areEditsKept
-    ? "The edits are kept in this browser only."
-    : "This browser cannot keep the edits here, so export them before you leave.";
-  showDialog(
-    counted(edits.length, "edit"),
-    json,
-    element("p", "", `${kept} To apply them to the model:`),
-    element("code", "", "hlda edit MODEL edits.json -o NEW"),
-    button("primary", save, "Download edits.json"),
-  );
+  const makeItem = (topic) => {
+    if (topic instanceof Element) return topic;
+    const { id, colour = ROOT_COLOUR, fullSize: size = 0 } = topic;
+    return choice(() => done(topic), { name: nameOf(topic), where: pathOf(topic.parent), size, colour, id });
+  };
+  return picker(choices, makeItem, placeholder).nodes;
 }

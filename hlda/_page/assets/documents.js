@@ -8,26 +8,17 @@ function forgetList() {
   list = null;
 }
 
-/** The model's typical documents, then the surest; copies and rows with no known word go last. */
-function typicalFirst() {
-  const typical = state.chosen.members.flatMap(({ id }) => documents.typical[id]);
-  const rank = new Map(typical.map((row, i) => [row, i]));
-  const key = (row) =>
-    rank.get(row) ?? typical.length + 4 * wordless.has(row) + 2 * isCopy(row) + 1 - documents.probability[row];
-  return state.found ? (row) => state.found.tier[row] * (typical.length + 8) + key(row) : key;
-}
-
 const ORDERS = {
-  typical: typicalFirst,
-  doubtful: () => (row) => (wordless.has(row) ? 0 : documents.probability[row]),
-  rows: () => (row) => row,
+  typical: (row) => 3 * (state.found?.tier[row] ?? 0) + typicalKey(row),
+  doubtful: (row) => (isCoded(row) ? 2 : topicOfRow[row].isOther ? 1.5 : documents.probability[row]),
+  rows: (row) => row,
 };
 
 function listedRows() {
   if (!list) {
-    const [rows, key, keys] = [selectedRows(), ORDERS[state.order](), new Float64Array(allRows.length)];
+    const [rows, key, keys] = [shownRows(state.chosen), ORDERS[state.order], new Float64Array(allRows.length)];
     for (const row of rows) keys[row] = key(row);
-    list = { rows: rows.sort((a, b) => keys[a] - keys[b] || a - b), items: new Map(), isNew: true };
+    list = { rows: rows.sort((a, b) => keys[a] - keys[b] || a - b), items: new Map() };
   }
   return list.rows;
 }
@@ -45,34 +36,55 @@ function excerpt(row) {
 }
 
 function notesOn(row) {
-  const probability = documents.probability[row];
+  const probability = probabilityOf(row) ?? 1;
   return [
-    topics[documents.leaf[row]].isDropped && "to be placed again",
-    wordless.has(row) ? "no known word" : probability < 0.9 && `probability ${probability.toFixed(2)}`,
+    isCoded(row) && "placed by hand",
+    probability < 0.9 && `probability ${probability.toFixed(2)}`,
     isCopy(row) && textOf(row) && `same text as row ${originalOf(row)}`,
   ].filter(Boolean);
 }
 
-function openBody(row) {
+function openBody(row, redraw) {
   const levels = levelsOf(row);
   const fields = columns.filter((column) => valueOf(column, row)).map((column) =>
     element("div", "", element("dt", "", column.name), element("dd", "", valueOf(column, row))));
+  const flipColours = ({ target }) => {
+    const body = target.parentElement;
+    state.isColoured = target.ariaPressed !== "true";
+    redraw();
+    body.querySelector(".colours").focus();
+  };
+  const canColour = levels.some(([, level]) => level > 0);
+  const isColoured = canColour && state.isColoured;
   return [
-    levels.length > 0 && legend(row),
-    setAttributes(element("p", "text", decorated(textOf(row), levels)), { dir: "auto" }),
-    cutRows.has(row) && element("p", "hint", "The rest is past this page's size budget."),
+    setAttributes(element("p", "text", decorated(textOf(row), isColoured ? levels : [])), { dir: "auto" }),
+    cutRows.has(row) && hint("The rest is past this page's size budget."),
+    isColoured && legend(row),
+    canColour && Object.assign(button("colours", flipColours, "Colour words by topic"), { ariaPressed: isColoured }),
     fields.length > 0 && element("dl", "", ...fields),
   ].filter(Boolean);
 }
 
+/** The box that ticks a document, and the button that moves it alone. */
+function rowControls(row) {
+  if (!state.isEditing || !hashOf(row)) return [false, false];
+  const box = Object.assign(element("input"), { type: "checkbox", ariaLabel: `Tick row ${row}` });
+  box.checked = state.tickedRows.has(row);
+  box.onchange = () => {
+    state.tickedRows[box.checked ? "add" : "delete"](row);
+    drawRowActions();
+  };
+  return [box, Object.assign(button("link", () => askWhereRowsGo([row]), "Move…"), { ariaLabel: `Move row ${row}` })];
+}
+
 /** Only its heading closes a document, so that its text can be selected. */
 function makeDocument(row) {
-  const [body, topic] = [element("div", "body"), topicFor(documents.leaf[row])];
+  const [body, topic] = [element("div", "body"), topicOfRow[row]];
   const show = (isOpen) => {
     heading.ariaExpanded = isOpen;
     item.classList.toggle("open", isOpen);
     const closed = () => setAttributes(element("p", "text", decorated(excerpt(row))), { dir: "auto" });
-    body.replaceChildren(...(isOpen ? openBody(row) : [closed()]));
+    body.replaceChildren(...(isOpen ? openBody(row, () => show(true)) : [closed()]));
   };
   const flip = () => {
     const opens = !item.classList.contains("open");
@@ -84,7 +96,8 @@ function makeDocument(row) {
   const heading = button("heading", flip, element("b", "", rowName(row)), ...notes);
   const link = button("topic", () => choose(topic, { row }), nameOf(topic));
   link.style.setProperty("--colour", topic.colour);
-  const item = element("li", "", heading, body, topic !== state.chosen && topic !== root && link);
+  const [box, move] = rowControls(row);
+  const item = element("li", "", element("div", "top", box, heading, move), body, topic !== state.chosen && link);
   item.dataset.row = row;
   body.onclick = () => item.classList.contains("open") || !getSelection().isCollapsed || flip();
   show(row === state.row);
@@ -94,7 +107,7 @@ function makeDocument(row) {
 /** Draw the first `length` rows, after the one that the address or a search names. */
 function extendList(length) {
   const { rows, items } = list;
-  const named = list.isNew && rows.indexOf(state.row) >= 0 ? [state.row] : [];
+  const named = !items.size && rows.indexOf(state.row) >= 0 ? [state.row] : [];
   for (const row of [...named, ...rows.slice(0, length)]) {
     if (!items.has(row)) items.set(row, makeDocument(row));
   }
@@ -107,14 +120,19 @@ function extendList(length) {
 const showMore = () => list && extendList(list.items.size + Math.max(2 * FIRST_PAGE, list.items.size >> 1));
 
 function drawDocuments() {
-  const elsewhere = state.found ? state.found.rows.length - listedRows().length : 0;
+  const elsewhere = state.found?.isByNumber === false ? state.found.rows.length - listedRows().length : 0;
   byId("elsewhere").hidden = !elsewhere;
   byId("elsewhere").textContent = `${counted(elsewhere, "more document")} in other topics`;
-  if (list?.items.has(state.row) === false && state.row !== null) forgetList();
   listedRows();
   extendList(FIRST_PAGE);
-  if (list.isNew) byId("panel").scrollTop = 0;
-  list.isNew = false;
+  drawRowActions();
+}
+
+function drawRowActions() {
+  const [nTicked, nListed] = [state.tickedRows.size, listedRows().length];
+  byId("row-actions").hidden = !state.isEditing || !canMoveRows || !nListed;
+  byId("move-rows").textContent = nTicked ? `Move ${number(nTicked)} ticked…` : `Move all ${number(nListed)} listed…`;
+  byId("move-rows").className = nTicked ? "primary" : "control";
 }
 
 function describeBudget() {

@@ -21,6 +21,11 @@ function button(className, action, ...content) {
   return Object.assign(element("button", className, ...content), { type: "button", onclick: action });
 }
 
+function once(make) {
+  let made;
+  return () => (made ??= make());
+}
+
 function setAttributes(node, attributes) {
   for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
   return node;
@@ -48,6 +53,7 @@ function onKey(event, actions) {
   const action = actions[event.key];
   if (!action || event.altKey || event.ctrlKey || event.metaKey || event.isComposing) return;
   event.preventDefault();
+  event.stopPropagation();
   action();
 }
 

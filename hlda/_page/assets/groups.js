@@ -1,6 +1,7 @@
 // The selection's trend or split: its share of each group of one column.
 
 const MOST_BARS = 50;
+const THIN_SHARE = 0.2; // a group is thin below this share of the usual document's group
 
 /** Wilson's 95% interval for a share. */
 function interval(count, size) {
@@ -9,77 +10,81 @@ function interval(count, size) {
   return [-half, half].map((side) => (count + z2 / 2 + side) / (size + z2));
 }
 
+function roundedUp(value) {
+  const unit = 10 ** Math.floor(Math.log10(value));
+  return unit * [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].find((multiple) => multiple * unit >= value - 1e-9);
+}
+
 /** Dates if there are any; else a column that has a few values, which is rarely an id. */
 function columnToSplitBy() {
   const isFew = ({ groups }) => groups.length > 1 && groups.length <= MOST_BARS;
   return state.by ?? columns.find((c) => c.isDates) ?? columns.find(isFew) ?? columns[0];
 }
 
-/** The filter on the column itself is left out, so that its other groups stay in view. */
-function splitBy(column) {
-  const rows = filteredRows(filtersWithout(column));
-  const phrase = phraseOf(state.query);
-  const found = state.found ? rowsWith(phrase, state.found.parts, rows).flat() : rows;
-  const [sizes, counts] = [rows, rowsIn(state.chosen, found)].map((each) => countByGroup(column, each));
-  return column.groups.map((name, i) => ({ name, count: counts[i], size: sizes[i] }));
-}
-
-/** `value` places the bar's end between 0 and 1. */
-function bar(group, value, isShare) {
-  const track = element("span", "track", element("span", "fill"));
-  track.style.setProperty("--value", value(isShare ? group.count / group.size || 0 : group.count));
-  if (isShare && group.size) {
-    const [low, high] = interval(group.count, group.size).map(value);
-    track.append(element("span", "interval"));
-    track.style.setProperty("--low", low);
-    track.style.setProperty("--high", high);
-  }
-  return track;
+/**
+ * The selection by one column: its `groups` to list, its `periods`, the `highest` value on the
+ * scale, and how far along it each value will `reach`. The filter on the column itself is left
+ * out, so that its other groups stay in view. Empty rows are in no share.
+ */
+function currentSplit() {
+  const column = columnToSplitBy();
+  const isEmpty = state.chosen === emptyTopic;
+  const isShare = !isEmpty && (state.chosen !== root || state.found?.isByNumber === false);
+  const rows = rowsIn(isEmpty ? emptyTopic : root, filteredRows(filtersWithout(column)));
+  const [sizes, counts] = [rows, rowsIn(state.chosen, state.found?.among(rows) ?? rows)].map((each) => countByGroup(column, each));
+  const usualSize = total(sizes.map((size) => size ** 2)) / total(sizes);
+  const all = column.groups.map((name, i) => {
+    const [count, size] = [counts[i], sizes[i]];
+    const [low, high] = size ? interval(count, size) : [0, 0];
+    const figure = isShare ? `${number(count)} of ${number(size)}` : number(count);
+    const isThin = isShare && size > 0 && size < THIN_SHARE * usualSize && high - low > low;
+    return { name, count, size, low, high, figure, isThin, value: isShare ? count / size || 0 : count };
+  });
+  const present = all.filter(({ size }) => size);
+  const groups = column.isOrdered ? present : present.sort((a, b) => b.count - a.count || b.size - a.size).slice(0, MOST_BARS);
+  // A thin group's share is mostly chance, so it runs off the scale and does not flatten the others.
+  const topOf = (some) => greatest(some.map(({ value, high }) => (isShare ? Math.min(high, 2 * value) : value)));
+  const highest = roundedUp(topOf(groups.filter(({ isThin }) => !isThin)) || topOf(groups) || 1);
+  const reach = (value) => Math.min(1, value / highest);
+  return { column, isShare, groups, nGroups: present.length, periods: column.isDates ? all.slice(0, -1) : [], highest, reach };
 }
 
 function drawGroups() {
-  const column = columnToSplitBy();
-  const isShare = state.chosen !== root || state.found !== null;
-  const all = splitBy(column);
-  const bySize = (a, b) => b.count - a.count || b.size - a.size;
-  const present = all.filter(({ size }) => size);
-  const groups = column.isOrdered ? present : present.sort(bySize).slice(0, MOST_BARS);
-  const heightOf = ({ count, size }) => (isShare ? count / size : count);
-  const highest = greatest(groups.map(heightOf)) || 1;
-  // The wide interval of a tiny group runs off the scale, so as not to flatten the bars.
-  const widest = greatest(groups.map(({ count, size }) => interval(count, size)[1]));
-  const top = isShare ? Math.min(widest, 2.5 * highest) || 1 : highest;
-  const value = (height) => Math.min(1, height / top);
-  const figure = ({ count, size }) => (isShare ? `${number(count)} of ${number(size)}` : number(count));
+  const { column, isShare, groups, nGroups, periods, highest, reach } = currentSplit();
+  const bar = (group) => {
+    const track = element("span", group.isThin ? "track thin" : "track", element("span", "fill"), isShare && element("span", "interval"));
+    for (const name of ["value", "low", "high"]) track.style.setProperty(`--${name}`, reach(group[name]));
+    return track;
+  };
   const control = (group, ...content) => {
     const node = button("", () => toggleFilter(column, group.name), ...content);
-    node.title = `${group.name}: ${figure(group)}`;
+    node.title = `${group.name}: ${group.figure}`;
     node.ariaPressed = state.filters.get(column)?.has(group.name) ?? false;
     return node;
   };
 
-  const focused = [...byId("split").children].indexOf(document.activeElement);
-  byId("split").replaceChildren(...groups.map((group) => control(
+  const focused = [...byId("bars").children].indexOf(document.activeElement);
+  byId("bars").replaceChildren(...groups.map((group) => control(
     group,
     element("span", "name", group.name),
-    bar(group, value, isShare),
-    element("span", "share", isShare ? percent(heightOf(group)) : ""),
-    element("span", "count", figure(group)),
+    bar(group),
+    element("span", "share", isShare ? percent(group.value) : ""),
+    element("span", "count", group.figure),
   )));
-  byId("split").children[focused]?.focus();
+  byId("bars").children[focused]?.focus();
 
-  const periods = column.isDates ? all.slice(0, -1) : [];
   byId("trend").hidden = periods.length < 2;
   byId("periods").replaceChildren(...periods.flatMap((group, i) => [
     ...(column.breaks.includes(i) ? [setAttributes(element("span", "break"), { title: "No documents" })] : []),
-    Object.assign(control(group, bar(group, value, isShare)), { tabIndex: -1 }),
+    Object.assign(control(group, bar(group)), { tabIndex: -1 }),
   ]));
-  byId("top").textContent = isShare ? percent(top) : number(top);
+  byId("top").textContent = isShare ? percent(highest) : number(highest);
   byId("ends").replaceChildren(...[periods[0], periods.at(-1)].map((end) => element("span", "", end?.name ?? "")));
   byId("by").value = columns.indexOf(column);
   byId("split-meaning").textContent = [
     isShare ? "The share of each group's documents that is here, with its 95% interval." : "Documents in each group.",
-    groups.length < present.length ? `These are the largest ${groups.length} of ${number(present.length)}.` : "",
+    groups.some(({ isThin }) => isThin) && "Pale bars rest on few documents, and may run off the scale.",
+    groups.length < nGroups && `These are the largest ${groups.length} of ${number(nGroups)}.`,
     "Choose a group to filter by it.",
-  ].join(" ");
+  ].filter(Boolean).join(" ");
 }

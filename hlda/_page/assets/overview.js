@@ -5,30 +5,28 @@ const SMALLEST_MEAN_TILE = 1500; // square pixels; below it, a parent's own word
 let tiles = [];
 
 /** Tiles for the children of `parent` and, where there is room, for theirs. */
-function layOut(parent, box, nested) {
+function layOut(parent, box, { isFlat = phone.matches, nested = false } = {}) {
   // A topic that the filters empty keeps a sliver, and the chosen one enough to be seen.
-  const sizeOf = (topic) => topic.size || (topic === state.chosen ? 0.05 * parent.size || 1 : 0);
-  const members = parent.children.filter(sizeOf).sort((a, b) => sizeOf(b) - sizeOf(a));
-  const sizes = members.length ? members.map(sizeOf) : [1];
-  // The documents of hidden and dropped topics keep their area, which stays blank.
-  const blank = members.length ? parent.size - total(sizes) : 0;
-  const all = blank > 0 ? [...sizes, blank] : sizes;
-  const boxes = squarify(all, box, nested || phone.matches ? 2.2 : 1.4);
+  const areaOf = (topic) => topic.size || (topic === state.chosen ? 0.05 * parent.size || 1 : 0);
+  const members = parent.children.filter(areaOf).sort((a, b) => areaOf(b) - areaOf(a));
+  const sizes = members.length ? members.map(areaOf) : [1];
+  const boxes = squarify(sizes, box, nested || isFlat ? 2.2 : 1.4);
   return (members.length ? members : [parent]).flatMap((topic, i) => {
     const crowded = Math.min(boxes[i].width, boxes[i].height) < 16;
     const own = inset(boxes[i], crowded ? 0.5 : nested ? 1 : 2.5);
     const room = own.width > 90 && own.height > 60 ? own.width * (own.height - TILE_HEADER) : 0;
-    const n = topic.children.filter(sizeOf).length;
-    const isFamily = !nested && !phone.matches && n > 0 && room > n * SMALLEST_MEAN_TILE;
+    const n = topic.children.filter(areaOf).length;
+    const isFamily = !nested && !isFlat && n > 0 && room > n * SMALLEST_MEAN_TILE;
     const isRoomy = !nested && !isFamily && own.width > 130 && own.height > 90;
     const tile = { topic, box: own, isFamily, isRoomy };
     if (!(own.width > 0 && own.height > 0)) return [];
-    return isFamily ? [tile, ...layOut(topic, inset(own, 3, TILE_HEADER), true)] : [tile];
+    return isFamily ? [tile, ...layOut(topic, inset(own, 3, TILE_HEADER), { nested: true })] : [tile];
   });
 }
 
 function makeTile(topic) {
-  const tile = button("tile", () => chooseInOverview(topic));
+  const tile = button(topic.isOther ? "tile apart" : "tile", ({ ctrlKey, metaKey }) =>
+    (state.isEditing && (ctrlKey || metaKey) ? toggleTick : chooseInOverview)(topic));
   tile.dataset.topic = topic.id;
   tile.onkeydown = (event) => {
     // A family's children cover all of it but its heading.
@@ -41,6 +39,7 @@ function makeTile(topic) {
       ArrowLeft: go("x", -1),
       ArrowUp: go("y", -1),
       Escape: () => chooseInOverview(zoomed().parent ?? root, zoomed()),
+      ...editingKeys(topic),
     });
   };
   return tile;
@@ -73,7 +72,7 @@ function tileText(topic, { width, height }, isFamily, isRoomy) {
   const size = element("span", "count", sizeText(topic));
   if (spare < 2 || width < 90) return [name, size];
   const label = fold(topic.label);
-  const others = rankedWords(topic, "distinctive").map(([word]) => words[word]);
+  const others = topic.isOther ? [] : spelledOut(topic, "distinctive").map(([word]) => word);
   const rest = element("span", "", others.filter((word) => !label.includes(fold(word))).join(", "));
   rest.style.setProperty("--lines", spare - 1);
   return [name, size, rest];
@@ -81,9 +80,9 @@ function tileText(topic, { width, height }, isFamily, isRoomy) {
 
 function drawOverview(animated = true) {
   const map = byId("map");
-  map.classList.toggle("animated", animated && topics.length < 500);
+  map.classList.toggle("animated", animated && data.topics.length < 500);
   const box = { x: 0, y: 0, width: map.clientWidth, height: map.clientHeight };
-  tiles = box.width && box.height ? layOut(zoomed(), box, false) : [];
+  tiles = box.width && box.height ? layOut(zoomed(), box) : [];
   const tabStop = tiles.find(({ topic }) => topic === state.chosen) ?? tiles[0];
   for (const { topic, box, isFamily, isRoomy } of tiles) {
     const tile = (topic.tile ??= makeTile(topic));
@@ -96,6 +95,7 @@ function drawOverview(animated = true) {
     tile.classList.toggle("family", isFamily);
     tile.classList.toggle("opens", topic.children.length > 0);
     tile.classList.toggle("dim", !isListed(topic));
+    tile.classList.toggle("ticked", state.ticked.has(topic));
     tile.classList.toggle("roomy", isRoomy);
     tile.replaceChildren(...tileText(topic, box, isFamily, isRoomy));
   }

@@ -2,9 +2,10 @@
 
 const PREFIX_WEIGHT = 0.01; // of a word that the query only begins
 const WEAKEST_MATCH = 0.05; // as a share of the best topic's score
+const FEW_ROWS = 5; // a passage that is in more of them is a formula, not one story
 const MOST_REMEMBERED = 300;
-const TOPIC_NUMBER = /^(?:topic\s*|#)?(\d+)$/;
-const ROW_NUMBER = /^(?:row\s*)?(\d+)$/;
+const TOPIC_NUMBER = /^topic\s*#?(\d+)$/;
+const ROW_NUMBER = /^row\s*(\d+)$/;
 
 const phraseOf = (query) => fold(query).trim().replace(/\s+/g, " ");
 const foldedTexts = [];
@@ -32,27 +33,29 @@ function rowsStarting(text) {
   return rows;
 }
 
-/** For each row, how many of the query's first words it has, in any of their forms. */
-function countParts(parts) {
-  const counts = new Uint32Array(allRows.length);
-  parts.forEach(({ text, forms }, i) => {
-    for (const row of rowsStarting(text)) if (counts[row] === i) counts[row]++;
-    for (const form of forms) {
-      for (const row of rowsStarting(form)) {
-        if (counts[row] === i && indexOfWord(foldedText(row), form, true) >= 0) counts[row]++;
-      }
-    }
-  });
-  return counts;
+/** Those of `rows` that have all the `parts`. The longest is likely the rarest, so it goes first. */
+function rowsHaving(parts, rows) {
+  const [{ forms }] = parts.toSorted((a, b) => b.text.length - a.text.length);
+  const mayHave = new Uint8Array(allRows.length);
+  for (const form of forms) for (const row of rowsStarting(form)) mayHave[row] = 1;
+  return rows.filter((row) => mayHave[row] && parts.every((part) => indexOfPart(foldedText(row), part) >= 0));
+}
+
+/** A word that the page has is sought whole. Any other is taken to be half typed. */
+function openUnknownWords(parts, topics) {
+  const isInName = (part) => topics.some(({ label }) => indexOfPart(fold(label), part) >= 0);
+  const isKnown = (part) => part.words.length || stopWords().has(part.text) || isInName(part) || rowsHaving([part], allRows).length;
+  for (const part of parts) part.isWhole &&= Boolean(isKnown(part)) || /^\d+$/.test(part.text);
+  if (documents?.texts && parts.length > 1 && !rowsHaving(parts, allRows).length) parts.at(-1).isWhole = false;
 }
 
 /** For each topic, how much of one query word its subtree holds, how densely, and how evenly. */
 function scoresOf(part, order) {
-  const weights = foldedWords().map((word) => (indexOfWord(word, part.text) < 0 ? 0 : PREFIX_WEIGHT));
+  const weights = foldedWords().map((word) => (indexOfWord(word, part.text, part.isWhole) < 0 ? 0 : PREFIX_WEIGHT));
   for (const word of part.words) weights[word] = 1;
   const [own, below, length] = [[], [], []];
   for (const topic of order.toReversed()) {
-    const [id, children] = [topic.id, topic.children.map((child) => child.id)];
+    const [id, children] = [topic.id, subtopics(topic).map((child) => child.id)];
     own[id] = 0;
     for (const { probability, distinctive, nWords } of topic.members) {
       for (const pair of probability) own[id] += weights[pair[0]] * pair[1] * nWords;
@@ -64,7 +67,8 @@ function scoresOf(part, order) {
   }
   const lift = (id) => (below[id] / below[0]) * ((length[0] + 1) / (length[id] + 1));
   // About the share of a branch that is in children which use the word.
-  const spread = ({ id, children }) => {
+  const spread = (topic) => {
+    const [id, children] = [topic.id, subtopics(topic)];
     const all = total(children.map((child) => length[child.id]));
     const terms = children.filter((child) => length[child.id]).map((child) => {
       const size = length[child.id] / all;
@@ -72,83 +76,99 @@ function scoresOf(part, order) {
     });
     return 1 / Math.max(total(terms), 1);
   };
-  const score = below.map((count, id) => count && count * Math.log1p(lift(id)) * spread(topics[id]) ** 2);
+  const score = below.map((count, id) => count && count * Math.log1p(lift(id)) * spread(topicsById.get(id)) ** 2);
   return { own, score };
 }
 
 /** Topics that have all the query's words, best first. A branch beats a stray leaf elsewhere. */
 function topicsWith(parts, order) {
-  const isFunctionWord = (part) => !part.words.length && stopWords().has(part.text);
-  const telling = parts.filter((part) => !isFunctionWord(part));
-  const each = (telling.length ? telling : parts).map((part) => scoresOf(part, order));
+  // Documents say better than the model's words where pieces stand side by side.
+  const single = parts.flatMap((part) => (part.words.length || part.pieces.length < 2 || documents?.texts ? part : part.pieces.map((p) => partFor(p))));
+  const telling = single.filter((part) => part.words.length || !stopWords().has(part.text));
+  const each = (telling.length ? telling : single).map((part) => scoresOf(part, order));
   if (!each.length) return [];
-  const scores = topics.map(({ id }) => Math.exp(total(each.map((s) => Math.log(s.score[id]))) / each.length));
-  const found = order.filter(({ id, children }) => {
+  const scores = each[0].score.map((_, id) => Math.exp(total(each.map((s) => Math.log(s.score[id]))) / each.length));
+  const found = order.filter((topic) => {
+    const { id } = topic;
     const isBetter = (child) => scores[child.id] && each.some(({ score }) => score[child.id] >= score[id]);
-    const isSpread = id > 0 && !children.some(isBetter);
+    const isSpread = id > 0 && !subtopics(topic).some(isBetter);
     return scores[id] > 0 && (each.every(({ own }) => own[id]) || isSpread);
   });
   const weakest = WEAKEST_MATCH * greatest(found.map(({ id }) => scores[id]));
   return found.filter(({ id }) => scores[id] >= weakest).sort((a, b) => scores[b.id] - scores[a.id]);
 }
 
-/** The rows that the query names, then those with it word for word, then those with its words. */
+/** The rows that the query names; those that open with it, and that have it, word for word; and the rest. */
 function rowsWith(phrase, parts, rows) {
   const [ids, id] = [foldedIds(), phrase.replace(/^id\s+/, "")];
   const rowNumber = Number(ROW_NUMBER.exec(phrase)?.[1]);
-  const counts = countParts(parts);
-  const isOneWord = parts[0]?.text === phrase;
-  const [named, numbered, opening, literal, others] = [[], [], [], [], []];
-  const hasQuery = (row) => (parts.length ? counts[row] === parts.length : foldedText(row).includes(phrase));
-  const tierOf = (text) => {
-    const at = isOneWord ? -1 : text.indexOf(phrase);
-    return at < 0 ? others : at ? literal : opening;
-  };
-  for (const row of rows) {
-    if (ids[row] === phrase || ids[row] === id) named.push(row);
-    else if (row === rowNumber) numbered.push(row);
-    else if (hasQuery(row)) tierOf(foldedText(row)).push(row);
-    else if (ids[row]?.startsWith(id)) others.push(row);
+  const having = parts.length ? rowsHaving(parts, rows) : rows.filter((row) => foldedText(row).includes(phrase));
+  // A bare number is first of all a part of some text.
+  const mayBeId = !/^\d+$/.test(phrase) || !having.length;
+  const named = rows.filter((row) => row === rowNumber || (mayBeId && (ids[row] === phrase || ids[row] === id)));
+  if (named.length && (id !== phrase || rowNumber >= 0)) return [named, [], [], []];
+  const [opening, literal, others] = [[], [], []];
+  const [inOrder, isNamed] = [wordForWord(phrase), new Set(named)];
+  for (const row of having.filter((each) => !isNamed.has(each))) {
+    const at = parts.length > 1 ? foldedText(row).search(inOrder) : -1;
+    (at < 0 ? others : /[\p{L}\p{N}]/u.test(foldedText(row).slice(0, at)) ? literal : opening).push(row);
   }
-  return [[...named, ...numbered], opening, literal, others];
+  const begun = named.length || having.length ? others : rows.filter((row) => ids[row]?.startsWith(id));
+  return [named, opening, literal, begun];
+}
+
+/** A pattern for the words of `phrase` in their order, whatever the punctuation between them. */
+const wordForWord = (phrase) => new RegExp((phrase.match(/[\p{L}\p{N}]+/gu) ?? []).join("[^\\p{L}\\p{N}]*"), "u");
+
+function results(parts, tiers, matches, among) {
+  const tier = new Uint8Array(allRows.length);
+  tiers.forEach((members, i) => members.forEach((row) => (tier[row] = i)));
+  const lit = new Set([...matches.keys()].flatMap(lineage));
+  return { parts, rows: tiers.flat(), tier, matches, lit, among: among ?? ((rows) => rows), isByNumber: !among };
 }
 
 /**
  * What a query finds, or null for none: its `parts`; the `rows`, and the `tier` of each; the
- * `matches` that Enter steps through, each a topic and perhaps a row; the topics that are `lit`.
+ * `matches` that Enter steps through, each a topic and perhaps a row; the topics that are `lit`;
+ * and a function for its rows `among` others. A topic that is sought by number keeps all its rows.
  */
 function find(query) {
   const phrase = phraseOf(query);
   if (!phrase) return null;
-  const [parts, order] = [readQuery(query), subtree(root)];
-  const tiers = documents ? rowsWith(phrase, parts, state.rows) : [[], []];
-  const rows = [].concat(...tiers);
-  const tier = new Uint8Array(allRows.length);
-  tiers.forEach((members, i) => members.forEach((row) => (tier[row] = i)));
-  countRows("hits", rows);
-  if (!documents) for (const topic of topics) topic.hits = 0;
+  const id = Number(TOPIC_NUMBER.exec(phrase)?.[1]);
+  const numbered = id === 0 || topicFor(id) !== root;
+  const [parts, order] = [numbered ? [] : readQuery(query), subtree(root).filter(isReal)];
+  openUnknownWords(parts, order);
+  const tiers = numbered ? [state.rows] : documents ? rowsWith(phrase, parts, state.rows) : [[], [], [], []];
+  countRows("hits", tiers.flat());
+  if (numbered) return results(parts, tiers, new Map([[topicFor(id), null]]), null);
+  if (!documents) for (const topic of topicsById.values()) topic.hits = 0;
 
-  const numbered = topics[Number(TOPIC_NUMBER.exec(phrase)?.[1])];
   const isNamed = (topic) => {
     const label = fold(topic.label);
-    if (!topic.custom) return parts.length > 1 && label === phrase;
+    if (!topic.custom) return label === phrase && (parts.length > 1 || !isReal(topic));
     return parts.length ? parts.every((part) => indexOfPart(label, part) >= 0) : label.includes(phrase);
   };
   const matches = new Map(); // topic -> row or null
   const add = (topic, row = null) => matches.has(topic) || matches.set(topic, row);
-  const addRow = (row) => add(topicFor(documents.leaf[row]), row);
-  if (numbered && !numbered.isDropped) add(numbered.holder);
-  tiers[0].forEach(addRow);
-  for (const topic of order.filter(isNamed)) add(topic);
+  const addRow = (row) => add(topicOfRow[row], row);
+  const [named, opening, literal] = tiers;
+  named.forEach(addRow);
+  for (const topic of shownTopics().filter(isNamed)) add(topic);
   // Two words that open a document are more often a subject than its headline, unless a line ends there.
-  const isHeadline = (row) => parts.length > 2 || /^\p{P}* *(?:[\r\n]|$)/u.test(foldedText(row).slice(phrase.length));
-  tiers[1].filter(isHeadline).forEach(addRow);
-  for (const topic of topicsWith(parts, order)) add(topic);
-  if (!matches.size) rows.forEach(addRow);
-  return { parts, rows, tier, matches, lit: new Set([...matches.keys()].flatMap(lineage)) };
+  const endsLine = (row) => /^\p{P}* *(?:[\r\n]|$)/u.test(foldedText(row).replace(wordForWord(phrase), ""));
+  opening.filter((row) => parts.length > 2 || endsLine(row)).forEach(addRow);
+  if (parts.length > 3 && literal.length <= FEW_ROWS) literal.forEach(addRow);
+  const hasRows = tiers.some((rows) => rows.length);
+  for (const topic of topicsWith(parts, order)) if (topic.hits || !hasRows) add(topic);
+  // Where the model's words say nothing, the documents do.
+  const isUnheard = (topic) => !matches.size || (!topic.members.length && !named.length);
+  const leaves = shownTopics().filter((topic) => topic.hits && !topic.children.length && isUnheard(topic));
+  for (const leaf of leaves.sort((a, b) => b.hits - a.hits)) add(leaf);
+  return results(parts, tiers, matches, (rows) => rowsWith(phrase, parts, rows).flat());
 }
 
-/** Choose the next match, or with -1 the one before. */
+/** Choose the next match, or with -1 the one before. Back leads out of the search, not through it. */
 function stepThroughMatches(by) {
   const { matches, step } = state.found ?? {};
   if (!matches?.size) return;
@@ -158,5 +178,5 @@ function stepThroughMatches(by) {
   state.found.step = (at + list.length) % list.length;
   const topic = list[state.found.step];
   const row = matches.get(topic);
-  choose(topic, row === null ? {} : { row, tab: null });
+  choose(topic, row === null ? {} : { row, tab: null }, "replace");
 }

@@ -7,20 +7,21 @@ const state = {
   filters: new Map(), // column -> the names of the groups and values that pass
   tab: null, // of the panel
   by: null, // the column to split by
-  view: "overview", // the part that a phone shows
   row: null, // the document that was opened last
   // These are not.
+  view: "overview", // the part that a phone shows
   order: "typical",
   ranking: "probability",
+  isColoured: false, // whether an open document shows each word's level
+  isEditing: false,
+  ticked: new Set(), // topics
+  tickedRows: new Set(),
   open: new Set(),
   openInSearch: new Set(),
   found: null, // while searching: see `find`
   rows: allRows, // those that pass the filters
 };
 
-const lineage = (topic) => (topic ? [...lineage(topic.parent), topic] : []);
-const subtree = (topic) => [topic, ...topic.children.flatMap(subtree)];
-const nameOf = (topic) => (topic === root && !topic.custom ? "All topics" : topic.label);
 const openTopics = () => (state.found ? state.openInSearch : state.open);
 
 /** The topic whose children the overview shows. */
@@ -29,22 +30,8 @@ function zoomed() {
   return chosen.children.length ? chosen : (chosen.parent ?? root);
 }
 
-/** Those of `rows` that are in `topic` or below it. */
-function rowsIn(topic, rows) {
-  const members = new Set(subtree(topic));
-  const isInside = topics.map((leaf) => members.has(leaf.holder));
-  return rows.filter((row) => isInside[documents.leaf[row]]);
-}
-
-/** The documents that the panel lists and the CSV holds, in no particular order. */
-const selectedRows = () => rowsIn(state.chosen, state.found?.rows ?? state.rows);
-
-/** Set `topic[name]` to the number of `rows` in each topic's subtree. */
-function countRows(name, rows) {
-  for (const topic of topics) topic[name] = documents ? 0 : topic.ownSize;
-  for (const row of rows) topics[documents.leaf[row]].holder[name]++;
-  for (const topic of subtree(root).slice(1).reverse()) topic.parent[name] += topic[name];
-}
+/** The documents of `topic` that pass the filters and the search, in no particular order. */
+const shownRows = (topic) => rowsIn(topic, state.found?.rows ?? state.rows);
 
 /** Work out again everything that follows from the edits, the filters and the query. */
 function recount() {
@@ -61,22 +48,27 @@ function update(changes, history = "push") {
   if (state.query !== before.query || state.filters !== before.filters) recount();
   // A search stays in the chosen branch only as long as it finds something there.
   if (!("chosen" in changes) && state.query !== before.query && state.found) {
-    const hasResults = (topic) => topic.hits || state.found.lit.has(topic);
-    state.chosen = lineage(state.chosen).findLast(hasResults) ?? state.chosen;
+    const { lit, isByNumber } = state.found;
+    state.chosen = lineage(state.chosen).findLast((topic) => lit.has(topic) || (topic.hits && !isByNumber)) ?? root;
   }
-  const isNewList = ["chosen", "query", "filters", "order"].some((key) => state[key] !== before[key]);
+  const differs = (...keys) => keys.some((key) => state[key] !== before[key]);
+  const isNewList = differs("chosen", "query", "filters", "order");
   if (isNewList && !("row" in changes)) state.row = null;
-  if (isNewList) forgetList();
+  if (isNewList) state.tickedRows = new Set(); // no edit may take a row that is out of sight
+  if (isNewList || differs("isEditing", "row")) forgetList();
   if ("chosen" in changes || isNewList) {
     for (const above of lineage(state.chosen.parent)) openTopics().add(above);
   }
   if (history) writeAddress(history);
   draw();
-  if (isNewList && state.chosen.listItem?.isConnected) reveal(state.chosen.listItem, byId("tree"));
+  if (isNewList || differs("view", "row")) {
+    byId("panel").scrollTop = 0;
+    if (state.chosen.listItem?.isConnected) reveal(state.chosen.listItem, byId("tree"));
+  }
 }
 
 /** On a phone, a topic that has nothing to zoom into opens its panel. */
-function choose(topic, changes = {}) {
+function choose(topic, changes = {}, history = "push") {
   const view = phone.matches && !topic.children.length ? "panel" : state.view;
-  update({ chosen: topic, view, ...changes });
+  update({ chosen: topic, view, ...changes }, history);
 }

@@ -7,21 +7,22 @@ function isListed(topic) {
 
 const listedChildren = (topic) => topic.children.filter(isListed);
 
-function listedTopics(topic = root) {
-  const below = openTopics().has(topic) ? listedChildren(topic) : [];
-  return [topic, ...below.flatMap((child) => listedTopics(child))];
+function listedTopics() {
+  const from = (topic) => [topic, ...(openTopics().has(topic) ? listedChildren(topic).flatMap(from) : [])];
+  return [...from(root), ...(emptyTopic.ownSize && isListed(emptyTopic) ? [emptyTopic] : [])];
 }
 
 function sizeText({ hits, size }) {
-  return state.found && documents ? `${number(hits)} of ${number(size)}` : number(size);
+  return state.found?.isByNumber === false && documents ? `${number(hits)} of ${number(size)}` : number(size);
 }
 
 function makeListItem(topic) {
-  const twist = element("span", "twist");
-  const item = element("div", "row", twist, element("span", "name"), element("span", "count"));
+  const [twist, tick] = [element("span", "twist"), element("span", "tick")];
+  const item = element("div", isReal(topic) ? "row" : "row apart", twist, element("span", "name"), element("span", "count"), tick);
   setAttributes(item, { role: "treeitem", "data-topic": topic.id });
   item.onclick = (event) => {
     if (event.target === twist && topic.children.length) return toggle(topic);
+    if (state.isEditing && (event.target === tick || event.ctrlKey || event.metaKey)) return toggleTick(topic);
     openTopics().add(topic);
     choose(topic);
   };
@@ -44,6 +45,8 @@ function drawTree() {
     item.ariaPosInSet = (topic.parent?.children.indexOf(topic) ?? 0) + 1;
     item.ariaSetSize = topic.parent?.children.length ?? 1;
     item.ariaSelected = topic === state.chosen;
+    item.ariaChecked = state.isEditing && isReal(topic) && topic !== root ? state.ticked.has(topic) : null;
+    item.classList.toggle("waits", Boolean(topic.split));
     item.ariaExpanded = topic.children.some(isListed) ? openTopics().has(topic) : null;
     item.classList.toggle("dim", state.found ? !state.found.matches.has(topic) : !topic.size);
   }
@@ -82,6 +85,7 @@ function onTreeKey(event, topic) {
     ArrowRight: () => (child && !isOpen ? toggle(topic) : go(child)),
     ArrowLeft: () => (isOpen ? toggle(topic) : go(topic.parent)),
     Enter: () => topic.listItem.click(),
-    " ": () => toggle(topic),
+    " ": () => (state.isEditing ? toggleTick : toggle)(topic),
+    ...editingKeys(topic),
   });
 }

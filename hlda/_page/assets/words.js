@@ -6,9 +6,9 @@ const SPACED_CLASS = `[[\\p{L}\\p{N}\\p{M}\\u00ad\\u200c\\u200d]--${UNSPACED_CLA
 const UNSPACED = new RegExp(UNSPACED_CLASS, "v");
 const IN_WORD = new RegExp(SPACED_CLASS, "v");
 const QUERY_WORD = new RegExp(`${SPACED_CLASS}+(?:\\+\\+|#)?|${UNSPACED_CLASS}+`, "gv");
-const PLAIN_LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ", "’": "'" };
-const FOLDED_AWAY = /[\u0300-\u036f\u00ad\u200c\u200dßæœøłđıς’]/g;
-const CLITIC = /\b(?:[cdjlmnst]|qu)'(?=\p{L}{2})|(?<=\p{L})'(?:s|d|m|ll|re|ve)\b/gu; // l'eau, Paris's
+const PLAIN_LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ", "’": "'", "‘": "'", "–": "-", "—": "-", "‐": "-" };
+const FOLDED_AWAY = /[\u0300-\u036f\u00ad\u200c\u200dßæœøłđıς’‘–—‐]/g;
+const CLITIC = /^(?:[cdjlmnst]|qu)'(?=\p{L}{2})|(?<=\p{L})'(?:s|d|m|ll|re|ve)$/gu; // l'eau, Paris's
 const LONGEST_UNSPACED_WORD = 20;
 
 /** `text` without case, accents, full-width forms, ligatures or soft hyphens. */
@@ -16,11 +16,6 @@ function fold(text) {
   if (!/[^\0-\x7f]/.test(text)) return text.toLowerCase();
   const parts = text.normalize("NFKD").toLowerCase();
   return parts.replace(FOLDED_AWAY, (letter) => PLAIN_LETTERS[letter] ?? "").normalize("NFC");
-}
-
-function once(make) {
-  let made;
-  return () => (made ??= make());
 }
 
 /** Every way that a word was written. */
@@ -64,21 +59,32 @@ function segment(run) {
   return pieces.filter(Boolean);
 }
 
-/** Each word of a query: its folded `text`, the model's `words` that it is, and their other `forms`. */
+/**
+ * One word of a query: its folded `text`, the model's `words` that it is, and all its `forms`.
+ * Punctuation may join several `pieces`, as in AT&T. Unless it `isWhole`, it may begin a longer word.
+ */
+function partFor(text, isOpen = false) {
+  const [known, pieces] = [wordsByForm().get(text) ?? [], text.match(QUERY_WORD)];
+  const joined = [pieces.join(" "), pieces.join("-"), text.replaceAll("&", "&amp;")];
+  const forms = [...new Set([text, ...joined, ...known.flatMap(formsOf).map(fold)])];
+  return { text, words: known, pieces, forms, isOpen, isWhole: !isOpen };
+}
+
+/** The parts of a query. A word that ends in * is open. */
 function readQuery(query) {
-  const runs = fold(query).replace(CLITIC, "").match(QUERY_WORD) ?? [];
-  const texts = runs.flatMap((run) => (UNSPACED.test(run) ? segment(run) : [run]));
-  return [...new Set(texts)].map((text) => {
-    const known = wordsByForm().get(text) ?? [];
-    const forms = [...new Set(known.flatMap(formsOf).map(fold))];
-    return { text, words: known, forms: forms.filter((form) => !form.startsWith(text)) };
+  return fold(query).split(/\s+/).flatMap((typed) => {
+    const runs = [...typed.matchAll(QUERY_WORD)];
+    if (!runs.length) return [];
+    if (UNSPACED.test(typed)) return runs.flatMap(([run]) => (UNSPACED.test(run) ? segment(run) : [run])).map((text) => partFor(text));
+    const text = typed.slice(runs[0].index, runs.at(-1).index + runs.at(-1)[0].length);
+    return [partFor(text.replace(CLITIC, ""), typed.endsWith("*"))];
   });
 }
 
 /** Where the folded `text` has a word of the query, or -1. */
-function indexOfPart(text, part) {
-  let at = indexOfWord(text, part.text);
-  for (let i = 0; at < 0 && i < part.forms.length; i++) at = indexOfWord(text, part.forms[i], true);
+function indexOfPart(text, { forms, isWhole }) {
+  let at = indexOfWord(text, forms[0], isWhole);
+  for (let i = 1; at < 0 && i < forms.length; i++) at = indexOfWord(text, forms[i], true);
   return at;
 }
 
