@@ -136,6 +136,11 @@ def run(arguments: Namespace) -> None:
     if (sample is None or sample.is_whole) and _needs_passages(corpus, arguments):
         reading["passage_words"] = hlda.passages.PASSAGE_WORDS
         corpus, sample = in_passages(corpus, reading["passage_words"]), None
+    if arguments.encoder is None and isinstance(corpus.documents, list):
+        continued = destination.continued()
+        model.set_params(
+            encoder=continued.encoder if continued else _encoder_for(corpus, arguments)
+        )
     labels = _labels_of(corpus, arguments)
     n_documents = len(corpus) if sample is None else sample.n_documents
     with destination.keeping_the_work(model.set_params(vectorizer=vectorizer), reading):
@@ -202,6 +207,21 @@ def _needs_passages(corpus: Corpus, arguments: Namespace) -> bool:
             "--no-passages keeps them whole."
         )
     return True
+
+
+def _encoder_for(corpus: Corpus, arguments: Namespace) -> str | None:
+    """The encoder that these texts need, if they need one and it can be run."""
+    found = None if arguments.method == "gibbs" else hlda.encoders.suggest(corpus.documents)
+    if found is None:
+        return None
+    if hlda.encoders.is_installed():
+        encoder = found.encoder
+        advice = f"the fit also uses the encoder {encoder}, on this machine. --no-encoder declines."
+    else:
+        encoder, advice = None, 'an encoder may give a better tree: pip install ".[embeddings]"'
+    if not arguments.quiet:
+        say(f"The texts are {found.reason}, so {advice}")
+    return encoder
 
 
 def _read_outline(path: str | None) -> dict[str, Any] | None:

@@ -40,6 +40,10 @@ class Destination:
         if arguments.resume and not self._continues:
             raise ValueError(f"There is nothing to resume: {named} does not exist.")
 
+    def continued(self) -> Model | None:
+        """The unfinished fit that this one goes on from."""
+        return None if self._origin is None else model_at(self._origin)
+
     @contextmanager
     def keeping_the_work(self, model: hlda.HierarchicalLDA, reading: Reading) -> Iterator[None]:
         """Fit `model` within this. It resumes what there is to resume, and survives Ctrl-C."""

@@ -43,6 +43,7 @@ def test_assign_reads_the_columns_that_the_fit_was_told_to(run):
     first = rows_of(run("assign", "m.hlda", "t.csv").out)[0]
     assert (first["id"], first["n_words"]) == ("t0", "30")
     assert rows_of(run("assign", "m.hlda", "t.csv", "--text-column", "Story").out)[0]["id"] == "t0"
+    assert "'Headline'" in run("assign", "m.hlda", "news.csv", status=1).err
     named = run("assign", "m.hlda", "news.csv", "--text-column", "text")
     assert rows_of(named.out)[0]["id"] == "n0"
 

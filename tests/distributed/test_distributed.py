@@ -168,6 +168,8 @@ def test_the_first_table_chooses_the_text_column_for_all(client, tmp_path):
     model = fit(files[:2], client, **BRIEF)
     (shares,) = client.gather(hlda.distributed.transform(model, files[1:2]))
     np.testing.assert_array_equal(shares, model.transform(["term1"] * 100))
+    with pytest.raises(ValueError, match=r"Block 2: .*'body'"):
+        fit(files, client)
 
 
 def test_a_table_with_other_columns_beside_its_text_is_refused(client):
