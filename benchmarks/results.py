@@ -1,4 +1,4 @@
-"""How well confidence foretells a right place, and passages find both subjects of a document."""
+"""How far to trust confidence, the subjects of passages, and the findings of trends."""
 
 from __future__ import annotations
 
@@ -6,15 +6,16 @@ import argparse
 import gzip
 import json
 from collections import Counter, defaultdict
-from itertools import pairwise
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
 
-from hlda import HierarchicalLDA, passages
+from hlda import HierarchicalLDA, TopicTree, passages, trends
 
 MOST_DOCUMENTS = 6000
 N_BINS = 10
+N_DRAWS = 200
 FEWEST_IN_A_BIN = 30  # of those that are drawn
 
 
@@ -116,11 +117,34 @@ def measure_passages(arguments: argparse.Namespace) -> None:
         print(json.dumps(result))
 
 
+def measure_findings(arguments: argparse.Namespace) -> None:
+    """One of 20 topics has 6% of the rows, and `factor` times that in one of 12 groups."""
+    tree = TopicTree([-1] + [0] * 20, np.eye(21), [20] + [1] * 20, 0.1)
+    rng, months = np.random.default_rng(arguments.seed), [f"2024-{k:02}" for k in range(1, 13)]
+    for (period, names), factor, size in product(
+        [(None, list("abcdefghijkl")), ("month", months)], [1, 2], [250, 500, 1000]
+    ):
+        group, n_right, n_any = np.repeat(np.arange(12), size), 0, 0
+        for _ in range(N_DRAWS):
+            is_first = rng.random(len(group)) < 0.06 * np.where(group == 5, factor, 1)
+            topic = np.where(is_first, 1, rng.integers(2, 21, len(group)))
+            paths, by = np.column_stack([0 * topic, topic]), np.array(names)[group]
+            found = trends.findings(trends.count(tree, paths, by, period=period))
+            n_any += bool(found)
+            n_right += any(finding.topic == 1 for finding in found)
+        shares = {"any_finding": n_any / N_DRAWS, "that_topic": n_right / N_DRAWS}
+        print(json.dumps({"period": period, "factor": factor, "rows_a_group": size, **shares}))
+
+
 if __name__ == "__main__":
-    measures = {"confidence": measure_confidence, "passages": measure_passages}
+    measures = {
+        "confidence": measure_confidence,
+        "passages": measure_passages,
+        "findings": measure_findings,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
-    parser.add_argument("corpora", nargs="+")
+    parser.add_argument("corpora", nargs="*")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("-o", "--output", help="draw the reliability curves here")
     arguments = parser.parse_args()

@@ -18,6 +18,7 @@ from hlda._input.parameters import count_threads
 from hlda._io import model_file
 from hlda._model import placing
 from hlda._model.confidence import confidence, runners_up
+from hlda._model.examples import typicality
 from hlda._model.outlining import N_SEEDS, outline_of
 from hlda._model.prevalence import check_level
 from hlda._utils.files import StrPath
@@ -152,6 +153,10 @@ class Placement:
     def runners_up(self) -> tuple[np.ndarray, np.ndarray]:
         """Each document's most probable leaf but its own, or -1, and its probability."""
         return runners_up(self._placed)
+
+    def typicality(self) -> np.ndarray:
+        """How well each document would serve as an example of each topic of `paths`: 0 to 1."""
+        return typicality(self._placed)
 
     def mix(self, passages: Passages, level: int = 1) -> np.ndarray:
         """Where the rows are ``passages.texts``, what `hlda.passages.mix` gives."""

@@ -32,7 +32,8 @@ from hlda.cli._options import (
     add_running,
     share,
 )
-from hlda.cli._tables import DECIMALS, Table, is_workbook, write_tables
+from hlda.cli._quotes import Quotes
+from hlda.cli._tables import DECIMALS, Summary, Table, is_workbook, write_tables
 from hlda.utils import progress_bar
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
     from hlda.serving import Model, Placement
 
 SUMMARY = "place documents in a model's tree, and write a table"
-_TOPIC_WORDS = 10
+_TOPIC_WORDS, _QUOTES = 10, 3
 _OTHER, _DOUBTFUL, _EMPTY = "Other", "(below the limit)", "(empty)"
 
 
@@ -71,11 +72,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     arguments.details |= is_workbook(arguments.output)
     model = load_model(arguments)
-    assignments = _Assignments(model, arguments)
-    tables = _with_kept_columns(map(assignments.of, batches_for(model, arguments)), arguments)
-    sheets = {"Documents": lambda: tables, "Topics": lambda: [assignments.topics()]}
-    with showing_bars(arguments):
-        write_tables(arguments.output, sheets, arguments.bom)
+    with tempfile.TemporaryFile() as spool, showing_bars(arguments):
+        quotes = Quotes(spool) if is_workbook(arguments.output) else None
+        assignments = _Assignments(model, arguments, quotes)
+        rows = _with_kept_columns(map(assignments.of, batches_for(model, arguments)), arguments)
+        sheets = {"Documents": rows, "Topics": assignments.topics()}
+        write_tables(arguments.output, sheets, arguments.bom, assignments.summary)
     if not arguments.quiet:
         assignments.report()
 
@@ -90,7 +92,8 @@ class _Rows(NamedTuple):
 class _Assignments:
     """Turns batches of documents into rows, and keeps count of them."""
 
-    def __init__(self, model: Model, arguments: Namespace) -> None:
+    def __init__(self, model: Model, arguments: Namespace, quotes: Quotes | None) -> None:
+        self._quotes, self._paths = quotes, list[np.ndarray]()
         self._model, self._tree, self._arguments = model, model.tree, arguments
         # Other comes last, where -1 finds it.
         self._labels = np.array([*map(model.tree.label, [*range(len(model.tree)), -1])], object)
@@ -110,27 +113,74 @@ class _Assignments:
 
     def of(self, batch: Corpus) -> _Rows:
         if self._length is None:
-            placed = self._model.place(batch.documents, vocabulary=batch.vocabulary)
+            placed = self._place(batch)
             return _Rows({"id": batch.ids, **self._places(placed)}, batch)
         passages = split(batch, self._length)
-        placed = self._model.place(passages.texts)
+        pieces, rows = by_passage(batch, passages), passages.document
+        placed = self._place(pieces)
         if self._arguments.mix:
             return _Rows({"id": batch.ids, **self._mixes(placed, passages)}, batch)
-        batch, rows = by_passage(batch, passages), passages.document
         table = {
-            "id": batch.ids,
+            "id": pieces.ids,
             "passage": 1 + np.arange(len(rows)) - np.searchsorted(rows, rows),
             "start": passages.start,
             "end": passages.end,
         }
-        return _Rows(table | self._places(placed), batch)
+        return _Rows(table | self._places(placed), pieces)
 
-    def topics(self) -> Table:
-        """Each topic before its children, and then the rows that are in no leaf."""
+    def topics(self) -> Iterator[Table]:
+        """One table, made when it is asked for."""
+        yield self._topics()
+
+    def summary(self) -> Summary:
+        assert self._quotes is not None
+        table, paths = self._topics(), np.concatenate(self._paths)
+        topics, quoted = table["topic"].filled(-1).tolist(), {}
+        # The deepest topics choose first, since a row is quoted only once.
+        for topic in sorted(filter(lambda k: k > 0, topics), key=lambda k: -self._tree.level[k]):
+            level = self._tree.level[topic]
+            quoted[topic] = self._quotes.choose(
+                np.flatnonzero(paths[:, level] == topic), level, _QUOTES
+            )
+        lines = [quoted.get(topic, []) for topic in topics]
+        in_other = np.flatnonzero((paths[:, 0] == 0) & (paths[:, -1] < 0))
+        lines[topics.index(-1)] = self._quotes.choose(in_other, -1, _QUOTES)
+        columns = {
+            "topic": [f"All {self._noun} with text", *table["label"][1:]],
+            **{name: table[name] for name in (self._noun, "share", "description")},
+            **{
+                f"quote {k + 1}": [[*line, *[""] * _QUOTES][k] for line in lines]
+                for k in range(_QUOTES)
+            },
+        }
+        if not any(columns["description"]):
+            del columns["description"]
+        levels = table["level"].filled(1).tolist()
+        return Summary(columns, [*levels[:-1], 0])
+
+    def report(self) -> None:
+        n_other, n_doubtful, n_empty = self._n_apart.values()
+        n_placed = self._n_in_topic[0] - n_other - n_doubtful
+        doubtful = f"{n_doubtful:,} below the limit, " * bool(n_doubtful)
+        say(
+            f"Of {self._n_in_topic[0] + n_empty:,} {self._noun}: {n_placed:,} in a topic, "
+            f"{n_other:,} in Other, {doubtful}{n_empty:,} empty"
+        )
+
+    def _place(self, batch: Corpus) -> Placement:
+        placed = self._model.place(batch.documents, vocabulary=batch.vocabulary)
+        if self._quotes is not None:
+            self._quotes.add(batch, placed)
+            self._paths.append(np.where((placed.status == "empty")[:, None], -1, placed.paths))
+        return placed
+
+    def _topics(self) -> Table:
+        """Each topic before its children, larger first, and then the rows that are in no leaf."""
         tree = self._tree
         paths = {topic: tree.path(topic) for topic in range(len(tree))}
         shown = {topic: path[~tree.padding[path]].tolist() for topic, path in paths.items()}
-        order = sorted(np.flatnonzero(~tree.padding).tolist(), key=shown.__getitem__)
+        order = np.flatnonzero(~tree.padding).tolist()
+        order.sort(key=lambda topic: [(-self._n_in_topic[k], k) for k in shown[topic]])
         leaf_of = {shown[leaf][-1]: leaf for leaf in tree.leaves.tolist()}
         apart = {name: n for name, n in self._n_apart.items() if n or name != _DOUBTFUL}
         n_rows = np.array([*self._n_in_topic[order], *apart.values()])
@@ -155,15 +205,6 @@ class _Assignments:
             "description": texts(descriptions.get(topic, "") for topic in order),
             "leaf": numbers([leaf_of.get(topic, -1) for topic in order]),
         }
-
-    def report(self) -> None:
-        n_other, n_doubtful, n_empty = self._n_apart.values()
-        n_placed = self._n_in_topic[0] - n_other - n_doubtful
-        doubtful = f"{n_doubtful:,} below the limit, " * bool(n_doubtful)
-        say(
-            f"Of {self._n_in_topic[0] + n_empty:,} {self._noun}: {n_placed:,} in a topic, "
-            f"{n_other:,} in Other, {doubtful}{n_empty:,} empty"
-        )
 
     def _places(self, placed: Placement) -> Table:
         arguments, paths, is_empty = self._arguments, placed.paths, placed.status == "empty"

@@ -10,8 +10,9 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, BinaryIO, NamedTuple, TextIO
 
 import numpy as np
 
@@ -32,34 +33,45 @@ _WIDEST, _ROWS_MEASURED = 50, 200
 _OTHER_FORMATS = "Write .csv, .parquet or .jsonl instead."
 
 
+class Summary(NamedTuple):
+    """A tree, one line a topic. The first column has the labels, which `levels` indent."""
+
+    table: Table
+    levels: list[int]
+
+
 def is_workbook(path: str | None) -> bool:
     return path is not None and Path(path).suffix.lower() == ".xlsx"
 
 
 def write_tables(
-    path: str | None, sheets: Mapping[str, Callable[[], Iterable[Table]]], bom: bool = False
+    path: str | None,
+    sheets: Mapping[str, Iterable[Table]],
+    bom: bool = False,
+    summary: Callable[[], Summary] | None = None,
 ) -> None:
-    """Each sheet gives its batches once the one before is written. Only a workbook has several.
+    """Without a path, CSV goes to standard output. Only a workbook has more than the first sheet.
 
-    Without a path, CSV goes to standard output.
+    A sheet's batches are asked for once the sheet before is written. `summary` is asked for last,
+    and shown first.
     """
     first = next(iter(sheets.values()))
     if path is None:
-        _write_csv(first(), sys.stdout, bom)
+        _write_csv(first, sys.stdout, bom)
         return
     suffix = Path(path).suffix.lower()
     is_pipe = Path(path).is_fifo()  # such as /dev/stdout, which nothing can take the place of
     with open(path, "wb") if is_pipe else replacing(path) as file:
         if is_workbook(path):
-            _write_workbook(sheets, file)
+            _write_workbook(sheets, summary, file)
         elif suffix == ".parquet":
-            _write_parquet(first(), file)
+            _write_parquet(first, file)
         else:
             text = io.TextIOWrapper(file, encoding="utf-8", errors="replace")
             if suffix in (".jsonl", ".ndjson"):
-                _write_json_lines(first(), text)
+                _write_json_lines(first, text)
             else:
-                _write_csv(first(), text, bom or suffix == ".csv")  # or Excel garbles accents
+                _write_csv(first, text, bom or suffix == ".csv")  # or Excel garbles accents
             text.detach()
     if suffix not in ("", ".csv", ".txt", ".jsonl", ".ndjson", ".parquet", ".xlsx"):
         warn(f"{path} holds CSV. For another format, end its name in .xlsx, .parquet or .jsonl.")
@@ -146,17 +158,23 @@ def _write_parquet(batches: Iterable[Table], file: BinaryIO) -> None:
             writer.write_table(table)
 
 
-def _write_workbook(sheets: Mapping[str, Callable[[], Iterable[Table]]], file: BinaryIO) -> None:
+def _write_workbook(
+    sheets: Mapping[str, Iterable[Table]], summary: Callable[[], Summary] | None, file: BinaryIO
+) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
     cut: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        for title, batches in sheets.items():
-            sheet = book.add_worksheet(title)
+        titles = ["Summary"] * bool(summary) + list(sheets)
+        sheet_of = {title: book.add_worksheet(title) for title in titles}
+        for sheet in sheet_of.values():
             stack.callback(sheet.row_data_fh.close)  # where its rows wait, if the job fails
-            _fill(book, sheet, batches(), cut)
+        for title, batches in sheets.items():
+            _fill(book, sheet_of[title], batches, cut)
+        if summary is not None:
+            _fill_summary(book, sheet_of["Summary"], summary())
         try:
             book.close()
         except FileCreateError as error:
@@ -185,6 +203,38 @@ def _fill(book: Any, sheet: Any, batches: Iterable[Table], cut: Counter[str]) ->
                         cut[name] += 1
                     _write_text(sheet, n_rows, column, cell)
     sheet.autofilter(0, 0, n_rows, len(table) - 1)
+
+
+def _fill_summary(book: Any, sheet: Any, summary: Summary) -> None:
+    """Laid out to be read and printed."""
+
+    @cache
+    def style(indent: int = 0, is_branch: bool = False, **more: Any) -> Any:
+        look = {"valign": "top", "text_wrap": True, "bottom": 1, "bottom_color": "#dddddd"}
+        shade = {"bg_color": "#eef2f7"} if is_branch else {}
+        return book.add_format({"num_format": "@", "indent": indent, **look, **shade, **more})
+
+    heading = style(bold=True, font_color="white", bg_color="#33475b")
+    for column, (name, cells) in enumerate(summary.table.items()):
+        sheet.set_column(column, column, _WIDEST if _is_text(cells) else 12)
+        _write_text(sheet, 0, column, name, heading)
+    rows = zip(*map(_cells_of, summary.table.values()), summary.levels, strict=True)
+    for row, (label, *cells, level) in enumerate(rows, 1):
+        is_branch = level < max(summary.levels) and level <= 1
+        _write_text(sheet, row, 0, _encodable(label), style(level, is_branch, bold=is_branch))
+        for column, cell in enumerate(cells, 1):
+            if isinstance(cell, int | float):
+                code = "0.0%" if isinstance(cell, float) else "#,##0"
+                sheet.write_number(row, column, cell, style(0, is_branch, num_format=code))
+            elif cell:
+                _write_text(sheet, row, column, _encodable(cell), style(0, is_branch))
+            else:
+                sheet.write_blank(row, column, None, style(0, is_branch))
+    sheet.freeze_panes(1, 1)
+    sheet.hide_gridlines(2)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(0)
 
 
 def _write_header(book: Any, sheet: Any, table: Table) -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from hlda._model.prevalence import Prevalence
+from hlda._model.prevalence import as_prevalence
 from hlda._topics.display import PALETTE
 from hlda._topics.figure import draw_tree, text_style
 from hlda._topics.tree import TopicTree, tree_of
@@ -83,21 +83,19 @@ def words(
 
 
 def prevalence(table: Any, *, topics: Sequence[int] | None = None, ax: Axes | None = None) -> Axes:
-    """Draw topic shares with their intervals: lines over periods, and dots for other groups.
+    """Draw topic shares with their intervals: a chart a topic over periods, and dots for groups.
 
     Of many groups, the ten largest are drawn. A line above the picture says what is left out.
 
     Parameters
     ----------
     table : DataFrame
-        The whole table that `HierarchicalLDA.prevalence` returns.
+        The whole table that `HierarchicalLDA.prevalence` returns, or `hlda.trends.count`'s result.
     topics : sequence of int, optional
-        By default the largest movers: six over periods, and twelve for other groups.
+        By default the twelve largest movers.
     ax : Axes, optional
     """
-    return draw_prevalence(
-        Prevalence.from_table(table), topics, lambda *size: ax or _new_axes(*size)
-    )
+    return draw_prevalence(as_prevalence(table), topics, lambda *size: ax or _new_axes(*size))
 
 
 def trace(model: Any, *, ax: Axes | None = None) -> Axes:

@@ -39,7 +39,7 @@ def test_every_format_holds_the_same_table(run):
     for table in (
         pd.read_json("o.jsonl", lines=True, dtype=False),
         pd.read_parquet("o.PARQUET"),
-        pd.read_excel("o.xlsx", engine="openpyxl", dtype={"id": str}),
+        pd.read_excel("o.xlsx", "Documents", dtype={"id": str}),
     ):
         pd.testing.assert_frame_equal(table.mask(table == ""), expected, check_dtype=False)
     assert "holds CSV" in run(*ASSIGN, "-o", "o.xls").err
@@ -90,7 +90,7 @@ def test_every_output_counts_other_and_empty_rows_alike(run):
     write_text("all.csv", "text,desk\n" + "".join(f"{text},x\n" for text in texts))
     said = run("assign", "m.hlda", "all.csv", "-o", "o.xlsx").err
     assert "Of 45 documents: 40 in a topic, 2 in Other, 3 empty" in said
-    documents, topics = pd.read_excel("o.xlsx", sheet_name=None, keep_default_na=False).values()
+    _, documents, topics = pd.read_excel("o.xlsx", sheet_name=None, keep_default_na=False).values()
     assert documents[["leaf", "label", "status"]][-3:].to_numpy().tolist() == [
         [-1, "", "empty"],
         *[[-1, "Other", "other"]] * 2,
@@ -107,11 +107,28 @@ def test_every_output_counts_other_and_empty_rows_alike(run):
     assert [row["status"] for row in mixes] == documents["status"].tolist()
 
 
+def test_the_workbook_opens_on_a_summary_with_full_quotes(run, model):
+    texts = [*make_texts()[2:], *["goal team"] * 3, make_texts()[2], "N/A", "a jazz concert"]
+    write_table("all.csv", enumerate(texts))
+    sport = int(model.paths_[0, 1])
+    run("edit", "m.hlda", "--describe", str(sport), "Games.", "-o", "e.hlda")
+    run("assign", "e.hlda", "all.csv", "-o", "o.xlsx")
+    header, whole, first, _, other, empty = openpyxl.load_workbook("o.xlsx").active.values
+    assert header[:5] == ("topic", "documents", "share", "description", "quote 1")
+    assert (whole[1], first[:2], first[3]) == (43, (model.tree_.label(sport), 23), "Games.")
+    assert len({*first[4:]} & {*make_texts()[::2]}) == 3
+    assert (other[:2], other[4], empty[:3]) == (
+        ("Other", 1),
+        "a jazz concert",
+        ("(empty)", 1, None),
+    )
+
+
 def test_the_workbook_has_descriptions_and_no_padding(run):
     run("fit", "news.csv", "-o", "deep.hlda", *FAST, "--depth", "3", "--branching", "2,1")
     run("edit", "deep.hlda", "--describe", "1", "All about it.", "-o", "e.hlda")
     run("assign", "e.hlda", "news.csv", "-o", "o.xlsx")
-    documents, topics = pd.read_excel("o.xlsx", sheet_name=None).values()
+    _, documents, topics = pd.read_excel("o.xlsx", sheet_name=None).values()
     branches = topics.dropna(subset="leaf").set_index("leaf")
     assert branches["level"].tolist() == [1, 1]
     assert branches["label"][documents["leaf"]].tolist() == documents["label"].tolist()
@@ -153,14 +170,12 @@ def test_a_workbook_holds_text_and_no_formula(run, model):
     write_records({"id": value, "text": "goal", "=note": value} for value in values)
     model.set_labels({0: "=HYPERLINK(1)"}).save("m.hlda")
     run("assign", "m.hlda", "new.jsonl", "--keep-columns", "-o", "o.xlsx")
-    documents, topics = openpyxl.load_workbook("o.xlsx")
+    _, documents, topics = book = openpyxl.load_workbook("o.xlsx")
     columns = {name: cells for name, *cells in documents.iter_cols(values_only=True)}
     assert columns["id"] == columns["=note"] == values
     assert [cell.value for cell in topics[2]][:6] == [0, None, 0, "=HYPERLINK(1)", 7, 1]
     assert topics.max_row == 3 + len(model.tree_)
-    assert not any(
-        cell.data_type == "f" for sheet in (documents, topics) for row in sheet for cell in row
-    )
+    assert not any(cell.data_type == "f" for sheet in book for row in sheet for cell in row)
 
 
 @pytest.mark.parametrize("name", ["o.csv", "o.jsonl", "o.xlsx", "o.parquet"])
@@ -168,7 +183,7 @@ def test_half_a_character_stops_no_format(run, name):
     write_records([{"id": "\ud83d", "text": "goal \ud83d", "\ud83d": "\x01\uffff"}])
     run("assign", "m.hlda", "new.jsonl", "--keep-columns", "-o", name)
     if name == "o.xlsx":
-        assert openpyxl.load_workbook(name).active.max_row == 2
+        assert openpyxl.load_workbook(name)["Documents"].max_row == 2
 
 
 def test_what_excel_cannot_hold_is_said(run, monkeypatch):
@@ -177,7 +192,7 @@ def test_what_excel_cannot_hold_is_said(run, monkeypatch):
         "1 of column 'text' were cut"
         in run("assign", "m.hlda", "long.csv", "--keep-columns", "-o", "o.xlsx").err
     )
-    text = pd.read_excel("o.xlsx", engine="openpyxl")["text"][0]
+    text = pd.read_excel("o.xlsx", "Documents")["text"][0]
     assert text.endswith("😀…")
     assert len(text.encode("utf-16-le")) // 2 <= 32_767
     monkeypatch.setattr(_tables, "MOST_ROWS", 6)

@@ -230,12 +230,13 @@ def test_a_pipeline_speaks_utf8_in_any_locale(run, model):
 
 
 def test_the_quick_commands_do_without_slow_imports(run, model):
+    write_table("few.csv", enumerate(make_texts()[:4]))
     script = (
         "import sys; from hlda.cli import main; "
         "assert not any(main(command.split()) for command in sys.argv[1:]); "
         "sys.exit(' '.join({'sklearn', 'pandas', 'matplotlib'} & {*sys.modules}) or 0)"
     )
-    commands = "show m.hlda", "assign m.hlda news.csv --details", "trends m.hlda news.csv --by id"
+    commands = "show m.hlda", "assign m.hlda news.csv --details", "trends m.hlda few.csv --by id"
     result = in_new_process("-c", script, *commands)
     assert result.returncode == 0, result.stderr
 

@@ -1,7 +1,9 @@
 """`hlda edit` with the output of `hlda assign`, in which some labels were changed."""
 
+from functools import partial
 from pathlib import Path
 
+import openpyxl
 import pandas as pd
 import pytest
 from command_line import make_texts, rows_of, write_table
@@ -20,7 +22,8 @@ def _named(model):
 def relabel(name, labels, **other_changes):
     """As a person would: sorted anew, and with a column of notes."""
     is_csv = name.endswith(".csv")
-    sheet = (pd.read_csv if is_csv else pd.read_excel)(name, dtype=str, keep_default_na=False)
+    read = pd.read_csv if is_csv else partial(pd.read_excel, sheet_name="Documents")
+    sheet = read(name, dtype=str, keep_default_na=False)
     sheet["label"] = list(map(labels.get, sheet["id"], sheet["label"]))
     sheet = sheet[::-1].assign(note="seen", **other_changes)
     sheet.to_csv(name, sep=";", index=False) if is_csv else sheet.to_excel(name, index=False)
@@ -57,6 +60,14 @@ def test_a_sheet_that_cannot_be_followed_changes_nothing(run, options, labels, c
     relabel("o.csv", labels, **changes)
     assert message in run("edit", "m.hlda", "o.csv", "-o", "n.hlda", status=1).err
     assert not Path("n.hlda").exists()
+
+
+def test_a_workbook_is_corrected_in_place(run):
+    run(*ASSIGN, "-o", "o.xlsx", "--keep-columns")
+    book = openpyxl.load_workbook("o.xlsx")
+    book["Documents"]["C2"] = "Other"
+    book.save("o.xlsx")
+    assert "Moved 1 to Other" in run("edit", "m.hlda", "o.xlsx", "-o", "n.hlda").err
 
 
 def test_another_table_is_named(run):

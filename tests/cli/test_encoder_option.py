@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 from synonyms import install_library, make_texts, subjects
 
 import hlda
-from hlda import report
+from hlda import encoders, report
 
 TEXTS, NEW = make_texts(200), make_texts(40, first=200)
 
@@ -83,3 +83,21 @@ def test_an_encoder_that_cannot_serve_is_one_line(run, loads, model):
     ]:
         (line,) = run(*arguments, status=1).err.splitlines()
         assert cause in line
+
+
+@pytest.mark.parametrize(
+    ("is_installed", "options", "encoder", "advice"),
+    [
+        (True, [], "mini", "uses the encoder mini"),
+        (True, ["--no-encoder"], None, None),
+        (False, [], None, "[embeddings]"),
+    ],
+)
+def test_short_texts_get_an_encoder_where_there_is_one(
+    run, loads, monkeypatch, is_installed, options, encoder, advice
+):
+    monkeypatch.setattr(encoders, "suggest", lambda texts: encoders.Suggestion("mini", "short"))
+    monkeypatch.setattr(encoders, "is_installed", lambda: is_installed)
+    said = run("fit", "old.csv", "-o", "s.hlda", "--max-iter", "2", "--tol", "0", *options).err
+    assert hlda.load("s.hlda").encoder == encoder
+    assert advice in said if advice else "encoder" not in said

@@ -241,8 +241,8 @@ def test_a_failure_midway_leaves_the_old_output(run, model, monkeypatch, name, f
     "command",
     [
         "report m.hlda -o old.png",
-        "trends m.hlda news.csv --by id -o old.png",
-        "trends m.hlda news.csv --by id --plot old.png",
+        "trends m.hlda few.csv --by id -o old.png",
+        "trends m.hlda few.csv --by id --plot old.png",
         "fit news.csv -o old.png --max-iter 2 --tol 0",
     ],
 )
@@ -251,6 +251,7 @@ def test_a_full_disk_leaves_the_old_output(run, model, monkeypatch, command):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     write_text("old.png", "good")
+    write_text("few.csv", "id,text\na,goal\nb,bank")
     before = contents()
     monkeypatch.setattr(os, "fsync", full)
     assert "old.png: No space" in run(*command.split(), status=1).err

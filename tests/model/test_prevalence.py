@@ -41,7 +41,6 @@ def test_no_row_is_dropped(text_model, texts):
     assert apart["documents"]["2024-01-05", "(empty)"] == 1
     assert apart["documents"]["(no date)", "Other"] >= 1
     assert table.groupby("group")["share"].sum().tolist() == pytest.approx([1, 1])
-    assert trends.summary(table).startswith("1 document in 1 period, and 3 under (no date). Other")
 
 
 @pytest.mark.parametrize(
@@ -70,13 +69,20 @@ def test_movers_over_time_set_the_later_half_against_the_earlier(model, counts, 
     assert (movers.drop(branch[0])["high"] < 0).all()
 
 
-def test_the_interval_of_a_change_is_newcombes():
-    # Example (a) of Newcombe (1998), method 10: 56 of 70 against 48 of 80.
+def test_the_interval_of_a_change_allows_for_every_comparison():
     table = {"group": [*"aabb"], "topic": [1, 2] * 2, "label": "", "documents": [56, 14, 48, 32]}
     first = trends.movers(pd.DataFrame(table)).set_index("topic").loc[1]
-    assert first[["change", "low", "high"]].tolist() == pytest.approx(
-        [0.2, 0.0524, 0.3339], abs=1e-4
-    )
+    a, b = (stats.binomtest(*side).proportion_ci(1 - 0.05 / 4) for side in ((56, 70), (48, 80)))
+    low, high = 0.2 - np.hypot(0.8 - a.low, b.high - 0.6), 0.2 + np.hypot(a.high - 0.8, 0.6 - b.low)
+    assert first[["change", "low", "high"]].tolist() == pytest.approx([0.2, low, high])
+
+
+def test_each_topic_gets_a_chart_and_a_thin_period_is_left_out(model, counts, ax):
+    table = model.prevalence(counts, ["1990", *["2021", "2022", "2023"] * 53], level=2)
+    charts = plot.prevalence(table, ax=ax).figure.axes[1:]
+    assert len(charts) == table["topic"].nunique()
+    assert all(len(chart.get_lines()[0].get_xdata()) == 3 for chart in charts)
+    assert "1 document with no date, or in periods with few" in ax.get_title("left")
 
 
 def test_periods_are_drawn_as_lines_on_a_scale_of_time(model, counts, ax):
