@@ -44,8 +44,8 @@ def read(
         A file, a folder, a zip archive of one, or "-" for standard input.
     format : str
         One of `FORMATS`: "folder", "zip", "lines", "table" (CSV or TSV), "xlsx", "parquet",
-        "jsonl" (any JSON), "docx", "pdf", the messages "mail", "whatsapp", "slack" and
-        "subtitles", the literature exports "ris", "pubmed", "wos", "refworks" and "endnote", or
+        "jsonl" (any JSON), "docx", "pdf", the messages "mail", "whatsapp", "slack", "subtitles"
+        and "meeting", the literature exports "ris", "pubmed", "wos", "refworks" and "endnote", or
         the counts "ldac", "uci" and "mtx". "auto" goes by the extension and the first lines.
     encoding : str, optional
         The text's encoding. By default it is detected.

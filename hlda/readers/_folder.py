@@ -18,9 +18,12 @@ from hlda.readers._documents import NO_TEXT, text_of
 from hlda.readers._file import AnyPath, InputFile, Options, Source, open_file, suffix_of
 from hlda.readers._formats import BY_SUFFIX, FORMATS
 from hlda.readers._literature import DIALECTS, detect_dialect
+from hlda.readers._meetings import has_turns, is_meeting
 from hlda.readers._records import read_records
 
 _TEXT_SUFFIXES = ("", ".txt", ".text", ".md", ".rst")
+_OPEN_SUFFIXES = (*_TEXT_SUFFIXES, ".docx")  # these may hold a document or records
+_N_PROBED = 5  # a guide or a list of people may come before the transcripts
 _DOCUMENTS = "documents"  # the kind of a file that is one document, as against a format of records
 _LITERATURE = "literature"
 # Hidden files, Word's locks, and the marks that Spark leaves beside its parts.
@@ -112,17 +115,22 @@ class _Folder(Source):
         return with_notes(pieces, self._all_notes)
 
     def _look_inside(self) -> str:
-        """Several exports have no extension of their own, so the first file of text tells."""
+        """Several exports have no extension of their own, so the first few files tell."""
         if self._kind == "jsonl":
             days = [name for name in self._names if SLACK_DAY.search(name)]
             if days and self._detect(days[0]) == "slack":
                 self._names = days  # the others list the users and the channels
                 return "slack"
         texts = [name for name in self._names if suffix_of(name) in _TEXT_SUFFIXES]
-        if self._kind != _DOCUMENTS or not texts or not (kind := self._detect(texts[0])):
+        either = [name for name in self._names if suffix_of(name) in _OPEN_SUFFIXES]
+        if self._kind != _DOCUMENTS or not either:
             return self._kind
-        self._counts[_SKIPPED] += len(self._names) - len(texts)
-        self._names = texts
+        [(kind, _)] = Counter(map(self._detect, (texts or either)[:_N_PROBED])).most_common(1)
+        if not kind:
+            return self._kind
+        parts = either if kind == "meeting" else texts
+        self._counts[_SKIPPED] += len(self._names) - len(parts)
+        self._names = parts
         return kind
 
     def _detect(self, name: str) -> str | None:
@@ -137,7 +145,7 @@ class _Folder(Source):
             for name in self._names:
                 with open_file(self._path / name, self._options) as file:
                     file.folder = shared
-                    is_unsure = self._kind != _DOCUMENTS and suffix_of(name) in _TEXT_SUFFIXES
+                    is_unsure = self._kind != _DOCUMENTS and suffix_of(name) in _OPEN_SUFFIXES
                     if is_unsure and _kind_within(file) != self._kind:
                         self._counts[_SKIPPED] += 1
                     else:
@@ -158,9 +166,10 @@ class _Folder(Source):
 
     def _texts(self) -> Iterator[tuple[str, str]]:
         for name, file in self._files():
-            if _formats.detect_binary(file) in ("docx", "pdf"):
+            if (binary := _formats.detect_binary(file)) in ("docx", "pdf"):
                 if text := text_of(file):
                     yield name, text
+                    self._counts[_READ_WHOLE] += binary == "docx" and has_turns(text)
                 else:
                     self._scans.append(name)
                 continue
@@ -207,6 +216,8 @@ def _of_files(note: str) -> str:
 def _kind_within(file: InputFile) -> str | None:
     """The kind of records that a file holds, or None for a document."""
     if binary := _formats.detect_binary(file):
+        if binary == "docx" and is_meeting(file):
+            return "meeting"
         return "parquet" if binary == "parquet" else None
     if is_slack(file):
         return "slack"

@@ -8,7 +8,7 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
-from hlda.readers import _chats, _documents, _json, _literature, _mail, _subtitles
+from hlda.readers import _chats, _documents, _json, _literature, _mail, _meetings, _subtitles
 from hlda.readers._columns import Fields
 from hlda.readers._corpus import Corpus
 from hlda.readers._delimited import looks_like_table, read_delimited
@@ -57,6 +57,7 @@ FORMATS = {
     "whatsapp": Format(_COLUMNS, (), None, _chats.whatsapp_messages, _chats.WHATSAPP),
     "slack": Format(_COLUMNS, (), None, _chats.slack_messages, _chats.SLACK),
     "subtitles": Format(_COLUMNS, (".vtt", ".srt"), None, _subtitles.turns, _subtitles.FIELDS),
+    "meeting": Format(_COLUMNS, (), None, _meetings.turns, _subtitles.FIELDS),
     **{
         name: Format(_COLUMNS, dialect.suffixes, partial(_literature.read_literature, format=name))
         for name, dialect in _literature.DIALECTS.items()
@@ -108,7 +109,7 @@ _CODE_LINE = re.compile(
 
 def detect_format(file: InputFile, options: Options) -> str:
     if format := detect_binary(file):
-        return format
+        return "meeting" if format == "docx" and _meetings.is_meeting(file) else format
     suffix = suffix_of(file.path.name)
     if _chats.is_slack(file):
         return "slack"
@@ -158,7 +159,9 @@ def detect_messages(file: InputFile) -> str | None:
         return "mail"
     if _subtitles.is_subtitles(file):
         return "subtitles"
-    return "whatsapp" if _chats.is_whatsapp(file) else None
+    if _chats.is_whatsapp(file):
+        return "whatsapp"
+    return "meeting" if _meetings.is_meeting(file) else None
 
 
 def read_file(file: InputFile, format: str, options: Options) -> Iterator[Corpus]:

@@ -64,9 +64,12 @@ def turns(file: InputFile, options: Options) -> Iterator[Record]:
         last, n_characters = line, n_characters + len(text)
     for first, parts in found:
         if text := " ".join(filter(None, parts)):
-            minutes, seconds = divmod(int(first.start), 60)
-            start = f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
-            yield {"text": text, "speaker": first.speaker, "start": start}
+            yield {"text": text, "speaker": first.speaker, "start": clock(first.start)}
+
+
+def clock(seconds: float) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes // 60:02}:{minutes % 60:02}:{rest:02}"
 
 
 def _spoken_lines(file: InputFile) -> Iterator[_Speech]:

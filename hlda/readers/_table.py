@@ -19,6 +19,7 @@ _MOST_TITLE_ROWS = 30
 _NUMBER_OR_DATE = re.compile(r"\s*[-+]?\d[\d\s.,:/T+-]*+(?:Z|[AP]M(?: GMT\S*)?)?")
 _SURVEY_MARK = re.compile(r"""\{["']ImportId["']:|Open-Ended Response$""")
 _OPEN_QUESTION = re.compile(r"""^Open-Ended Response$|^\{.ImportId.: ?.QID\d+_TEXT["']""")
+_SPLIT_OPTION = re.compile(r"""\{.ImportId.:.*[, ].choiceId.:""")
 _LONE_NAMES = {"answer", "answers", "comments", "feedback", "response", "responses"}
 _WHOLE_ANSWER = ("", "Response", "Open-Ended Response")  # SurveyMonkey's labels for no option
 _JIRA_STAMP = re.compile(r"^\d[^;\n]{5,20}\d:\d\d[^;\n]{0,12};[^;\n]{0,100};")  # "date;author;"
@@ -259,7 +260,33 @@ def _joined_names(header: Header, extra: list[Row], rows: list[Row]) -> list[str
             answers = _answers_in(rows, k)
             is_option = fold(label) in answers or answers <= {str(n_options)}
             names.append(question if is_option else f"{question} - {label}")
+    for question, columns in _split_questions(written, extra, rows).items():
+        for k in columns:
+            names[k] = question
     return names
+
+
+def _split_questions(names: list[str], extra: list[Row], rows: list[Row]) -> dict[str, list[int]]:
+    """Qualtrics' questions with a column an option, such as Q3_1, that holds the option's text."""
+    if len(extra) < 2:
+        return {}
+    options = defaultdict(list)
+    labels, marks = extra[0].cells, extra[1].cells
+    for k, (name, _, mark) in enumerate(zip(names, labels, marks, strict=False)):
+        if _SPLIT_OPTION.match(mark):
+            options[name.rpartition("_")[0]].append(k)
+    # An export of numbers has 1 for every option, so that only the columns tell them apart.
+    return {
+        question: columns
+        for question, columns in options.items()
+        if question and question not in names
+        if any(_answers_in(rows, k) for k in columns)
+        if all(_holds_its_option(labels[k], _answers_in(rows, k)) for k in columns)
+    }
+
+
+def _holds_its_option(label: str, answers: set[str]) -> bool:
+    return all(fold(label).endswith(f"_{answer}") for answer in answers)
 
 
 def _by_column(header: Header, names: list[str], rows: list[Row]) -> Cells:

@@ -75,3 +75,71 @@ def test_the_limit_on_unpacking_holds(write, monkeypatch):
     for path in (write("a.docx", word(filler)), write("a.zip", zipped({"a.txt": filler}))):
         with pytest.raises(ValueError, match="unpacks to over 1 MiB"):
             read(path)
+
+
+SAID = [
+    ("Lee, Ann", 3, "How did the order go?"),
+    ("Bo", 7, "It came late."),
+    ("Bo", 65, "We met at 10:30"),
+    ("Lee, Ann", 70, "Why?"),
+]
+TURNS = ["How did the order go?", "It came late. We met at 10:30", "Why?"]
+HEADINGS = {
+    "Teams": "{name}   {m}:{s:02}",
+    "older Teams": "0:{m}:{s}.40 --> 0:{m}:{s}.990\n{name}",
+    "Zoom": "[{name}] 00:{m:02}:{s:02}",
+    "Otter": "{name}  {m}:{s:02}  ",
+}
+
+
+def meeting(heading, said=SAID):
+    parts = [f"{heading.format(name=n, m=t // 60, s=t % 60)}\n{text}" for n, t, text in said]
+    return ["Interview 4", "Bo started transcription", *parts, "Bo stopped transcription"]
+
+
+def as_word(paragraphs):
+    runs = (text.replace("\n", "</w:t><w:br/><w:t>") for text in paragraphs)
+    return word("".join(f"<w:p><w:r><w:t>{run}</w:t></w:r></w:p>" for run in runs))
+
+
+@pytest.mark.parametrize("heading", HEADINGS.values(), ids=HEADINGS)
+def test_a_meeting_in_word_or_text_gives_its_turns(write, tmp_path, heading):
+    parts = meeting(heading)
+    for path in (write("a.docx", as_word(parts)), write("b.txt", "\r\n\r\n".join(parts))):
+        corpus = read(path)
+        assert corpus.documents == TURNS
+        assert corpus.columns["speaker"] == ["Lee, Ann", "Bo", "Lee, Ann"]
+        assert corpus.columns["start"] == ["00:00:03", "00:00:07", "00:01:10"]
+    assert read(tmp_path).columns["file"] == ["a.docx"] * 3 + ["b.txt"] * 3
+    assert len(read(tmp_path / "a.docx", "docx").documents) == 1
+
+
+def test_an_archive_of_meetings_gives_their_turns(write):
+    talk, guide = as_word(meeting(HEADINGS["Teams"])), word(BODY)
+    corpus = read(write("a.zip", zipped({"a.docx": guide, "b.docx": talk, "c.docx": talk})))
+    assert corpus.documents == TURNS * 2
+    assert "1 file(s) of other kinds skipped" in corpus.notes
+    corpus = read(write("b.zip", zipped({"a.docx": talk, "b.docx": guide, "c.docx": guide})))
+    assert corpus.ids == ["a.docx", "b.docx", "c.docx"]
+    assert corpus.notes[0].startswith("1 file(s) of records or messages taken as one document")
+
+
+def test_a_lone_speaker_is_cut_at_each_heading(write):
+    said = [("Bo", start, text) for _, start, text in SAID]
+    corpus = read(write("a.txt", "\n".join(meeting(HEADINGS["Zoom"], said))))
+    assert corpus.documents == [text for *_, text in SAID]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Welcome   9:00\nCoffee\nBudget   9:30\nBy Ann\nClose   10:00\nDrinks",
+        "Gate open\t9:00\nGate shut\t9:30\nGate open\t10:00",
+        "Ann   4:10\nA fast lap\nBo   3:55\nA record\nAnn   3:40\nAnother",
+    ],
+    ids=["agenda", "log", "results"],
+)
+def test_other_lines_that_end_in_times_are_no_meeting(write, text):
+    assert read(write("a.txt", text)).documents == text.split("\n")
+    with pytest.raises(ValueError, match="no turns"):
+        read(write("b.txt", "Just words"), "meeting")

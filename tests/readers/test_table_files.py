@@ -314,3 +314,18 @@ def test_what_unpacks_past_the_limit_is_refused(tmp_path, write, workbook, monke
     for path in (workbook, tmp_path / "a.parquet", write("a.txt.gz", gzip.compress(filler))):
         with pytest.raises(ValueError, match="unpacks to over 1 MiB and over 200 times"):
             read(path)
+
+
+def test_qualtrics_options_are_one_column_unless_they_are_numbers(write):
+    option = '"{{""ImportId"":""QID3"",""choiceId"":""{}""}}"'
+    header = (
+        "ResponseId,Q3_1,Q3_2,Q4\nResponse ID,Plan - Free,Plan - Paid 1,Why?\n"
+        f'"{{""ImportId"":""_recordId""}}",{option.format(1)},{option.format(2)},'
+        '"{""ImportId"":""QID4_TEXT""}"\n'
+    )
+    rows = "R_1,{0},,{2}\nR_2,{0},{1},{3}\nR_3,,,{4}\n"
+    words = write("a.csv", header + rows.format("Free", "Paid 1", *TEXTS))
+    assert read(words).columns == {"Q3": ["Free", "Free; Paid 1", ""]}
+    assert list(read(words, join_columns=False).columns) == ["Q3_1", "Q3_2"]
+    numbers = read(write("b.csv", header + rows.format(1, 1, *TEXTS)))
+    assert numbers.columns == {"Q3_1": ["1", "1", ""], "Q3_2": ["", "1", ""]}
