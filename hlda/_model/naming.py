@@ -43,6 +43,7 @@ def with_labels(record: Record, labels: Mapping[int, str | None]) -> Record:
 
 _N_PHRASES = 12
 _N_DOCUMENTS = 5
+_SPREAD = 12  # typical texts to each excerpt
 
 
 class TopicSummary(NamedTuple):
@@ -105,9 +106,15 @@ def _evidence(
     record: Record, placed: Placement | None, namer: TreeNamer, overwrite: bool
 ) -> Evidence:
     tree, languages = record.tree, getattr(record.columns.vectorizer, "languages_", [])
+
+    def excerpts(topic: int) -> list[str]:
+        """Spread over the typical texts, since the very first tend to say one thing."""
+        texts = _typical_texts(placed, topic, _SPREAD * namer.n_excerpts)
+        return texts[:: max(1, len(texts) // (namer.n_excerpts + 1))][: namer.n_excerpts]
+
     return Evidence(
         tree,
-        [_summary(record, placed, k, tree.label, namer.n_excerpts) for k in range(len(tree))],
+        [_summary(record, k, tree.label, excerpts(k)) for k in range(len(tree))],
         languages[0].title() if languages else None,
         {} if overwrite else tree.custom_labels,
         {} if overwrite else tree.descriptions,
@@ -130,7 +137,8 @@ def _one_by_one(
 
     with progress_bar("Naming", "topic", len(topics)) as bar:
         for topic in topics:
-            name = function(_summary(record, placed, topic, name_of, _N_DOCUMENTS))
+            documents = _typical_texts(placed, topic, _N_DOCUMENTS)
+            name = function(_summary(record, topic, name_of, documents))
             if not isinstance(name, str | None):
                 raise TypeError(f"The name of topic {topic} must be a string; got {name!r:.60}.")
             if name and name.strip():
@@ -140,18 +148,11 @@ def _one_by_one(
 
 
 def _summary(
-    record: Record,
-    placed: Placement | None,
-    topic: int,
-    name_of: Callable[[int], str],
-    n_texts: int,
+    record: Record, topic: int, name_of: Callable[[int], str], documents: list[str]
 ) -> TopicSummary:
     tree = record.tree
     parent = int(tree.parent[topic])
     siblings = tree.children(parent).tolist() if topic else []
-    documents = []
-    if placed is not None and (texts := placed.documents.texts) is not None:
-        documents = [text_of(texts[row]) for row in typical_rows(placed, topic, n_texts)]
     return TopicSummary(
         topic,
         int(tree.level[topic]),
@@ -169,3 +170,9 @@ def _phrases(record: Record, topic: int) -> list[str]:
     ranked = record.tree.top_words(topic, _N_PHRASES, "distinctive" if topic else "probability")
     words = (word for word, _ in ranked or record.tree.top_words(topic, _N_PHRASES))
     return list(dict.fromkeys([*described, *words]))[:_N_PHRASES]
+
+
+def _typical_texts(placed: Placement | None, topic: int, n: int) -> list[str]:
+    if placed is None or (texts := placed.documents.texts) is None:
+        return []
+    return [text_of(texts[row]) for row in typical_rows(placed, topic, n)]

@@ -107,11 +107,11 @@ class Walk:
         children = self._tree.children(self._bottom[topic]).tolist()
         children.sort(key=lambda k: -self._tree.n_documents[k])
         n_described = 0 if is_brief else _DESCRIBED_SUBTOPICS
-        about["subtopics"] = [
-            plain(self._listed([k]) + f": {self._descriptions.get(k, '')}" * (rank < n_described))
-            for rank, k in enumerate(children[: _DESCRIBED_SUBTOPICS if is_brief else _SUBTOPICS])
-        ]
-        return about
+        subtopics = []
+        for rank, child in enumerate(children[: _DESCRIBED_SUBTOPICS if is_brief else _SUBTOPICS]):
+            description = rank < n_described and self._descriptions.get(child)
+            subtopics.append(plain(self._name(child) + (f": {description}" if description else "")))
+        return about | {"subtopics": subtopics}
 
     def _nearest_peers(self) -> dict[int, int]:
         """By the letters of their evidence, which serves any language."""
@@ -148,10 +148,11 @@ class Walk:
         options = chain([name], (f"{name} ({extra})" for extra in chain(phrases, count(2))))
         return next(option for option in options if option.casefold() not in taken)
 
+    def _name(self, topic: int) -> str:
+        return self._names.get(topic) or self._tree.label(topic)
+
     def _listed(self, topics: list[int]) -> str:
-        names = (self._names.get(k) or self._tree.label(k) for k in topics)
-        sizes = self._tree.n_documents[topics]
-        return " + ".join(f"{name} ({size:,})" for name, size in zip(names, sizes, strict=True))
+        return " + ".join(f"{self._name(k)} ({self._tree.n_documents[k]:,})" for k in topics)
 
     def _rank(self, topic: int) -> int:
         """The level at which the topic branches. Leaves have the last, and peers have the same."""

@@ -132,9 +132,8 @@ def test_no_excerpts_are_sent_without_documents_or_when_declined(model, tickets,
         namer.preview(model),
         Namer(server.url, "x", n_excerpts=0).preview(model, tickets),
     ):
-        assert (
-            preview.n_excerpts == 0 and " and the " not in preview.prompts[3].partition("\n\n")[2]
-        )
+        assert preview.n_excerpts == 0
+        assert not any(text in prompt for text in tickets for prompt in preview.prompts.values())
 
 
 def test_excerpts_are_data_cut_short_and_without_identifiers(model, tickets, namer, server):
