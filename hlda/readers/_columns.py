@@ -30,12 +30,14 @@ _TITLES = (
     *("标题", "题名", "主题", "標題", "タイトル", "件名", "제목"),
 )
 _BODIES = TEXT_NAMES | {
-    *("comments", "details", "selftext", "summary", "beschreibung", "inhalt", "nachricht"),
+    *("comments", "details", "selftext", "summary", "repro_steps"),
+    *("beschreibung", "inhalt", "nachricht"),
     *("texte", "contenu", "texto", "descripción", "descripcion", "contenido", "mensaje"),
     *("descrição", "testo", "descrizione", "beschrijving", "omschrijving", "текст", "описание"),
     *("描述", "內容", "本文", "説明", "본문", "내용", "설명"),
 }
 _ITEMS = re.compile(r"^(?:article|case|document|e?mail|issue|paper|post|reviews?|ticket)[_.]?(?=.)")
+_REPLY = re.compile(r"(?:developer|owner|seller)_?(?:reply|response)|reply_?content")
 INDEX = ""  # the name of the first column where pandas and R write their index
 SAMPLE_ROWS = 500
 _WORD = re.compile(
@@ -249,6 +251,8 @@ class Selection:
         is_only = len(names) == len(self._sample) == 1 and _plain(names[0]) not in ID_NAMES
         if len(named) == 1 or is_only:
             return (named or names)[0]
+        # A company's replies, as in an app store's export, may be longer than the reviews.
+        names = [name for name in names if not _REPLY.search(fold(name))] or names
         words = {name: self._words(name) for name in names}
         known = [name for name in names if _plain(name) in TEXT_NAMES]
         *_, second, most = [0, 0, *sorted(words.values())]

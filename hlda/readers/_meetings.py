@@ -18,13 +18,15 @@ _FEWEST_TURNS = 3
 _NAME = r"(?P<name>[^\s\[\]:](?:[^\n\t\[\]:]{0,78}?[^\s\[\]:])?)"
 _TIME = r"(?P<time>\d{1,3}(?::\d\d?){1,2})(?:\.\d{1,3})?"
 _GAP = r"[ \t\xa0]"
-# What stands above a speaker's words. A file keeps to one of these.
+_END = rf"{_GAP}*+$"
+# What stands before a speaker's words. A file keeps to one of these.
 _HEADINGS = [
-    re.compile(rf"^{_GAP}{{0,9}}+{heading}{_GAP}*+$", re.MULTILINE)
+    re.compile(rf"^{_GAP}{{0,9}}+{heading}", re.MULTILINE)
     for heading in (
-        rf"{_NAME}(?:\t|{_GAP}{{2}}){_GAP}*+{_TIME}",  # Teams, and Otter
-        rf"{_TIME} --> [\d:.]++\n++{_NAME}",  # older Teams
-        rf"\[{_NAME}\] {_TIME}",  # Zoom's saved captions
+        rf"{_NAME}(?:\t|{_GAP}{{2}}){_GAP}*+{_TIME}{_END}",  # Teams, and Otter
+        rf"{_TIME} --> [\d:.]++\n++{_NAME}{_END}",  # older Teams
+        rf"\[{_NAME}\] {_TIME}{_END}",  # Zoom's saved captions
+        rf"(?:[\d-]{{10}} )?{_TIME}{_GAP}++From ++{_NAME}(?: ++to [^\n:]{{1,99}}| *+):",  # its chat
     )
 ]
 _NOTICE = re.compile(

@@ -74,6 +74,8 @@ def read_rows(
         file.notes.append(f"header on line {header.line}")
     if width == 1:
         rows = _with_blank_answers(rows, header.line, is_delimited)
+    elif is_delimited:
+        rows = _without_footer(file, rows, header.line)
     extra, rows = _below_header(file, header, rows)
     selection = None
     for piece in in_pieces(rows):
@@ -197,6 +199,24 @@ def _with_blank_answers(rows: Iterable[Row], header_line: int, is_delimited: boo
         yield row
         n_lines = 1 + (row.cells[0].count("\n") if is_delimited else 0)
         expected = max(expected, row.line + n_lines)
+
+
+def _without_footer(file: InputFile, rows: Iterable[Row], header_line: int) -> Iterator[Row]:
+    """A report may end in a blank line and then lines of one field, as Salesforce's does."""
+    held: list[Row] = []
+    above = None
+    for row in rows:
+        if len(row.cells) == 1 and above and len(held) < _MOST_TITLE_ROWS:
+            end = above.line + sum(cell.count("\n") for cell in above.cells)
+            if held or row.line > end + 1:
+                held.append(row)
+                continue
+        yield from held
+        held.clear()
+        yield row
+        above = row if row.line > header_line and len(row.cells) > 1 else None
+    if held:
+        file.notes.append(f"footer from line {held[0].line:,} left out")
 
 
 def _below_header(

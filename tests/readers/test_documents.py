@@ -88,6 +88,8 @@ HEADINGS = {
     "Teams": "{name}   {m}:{s:02}",
     "older Teams": "0:{m}:{s}.40 --> 0:{m}:{s}.990\n{name}",
     "Zoom": "[{name}] 00:{m:02}:{s:02}",
+    "Zoom's chat": "2024-01-02 00:{m:02}:{s:02} From {name} to Everyone:",
+    "Zoom's older chat": "00:{m:02}:{s:02}\t From  {name} : ",
     "Otter": "{name}  {m}:{s:02}  ",
 }
 
