@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
@@ -93,7 +94,9 @@ def read_rows(
         if is_delimited:
             used = [names.index(name) for name in (*selection.text, selection.id) if name in names]
             _check_widths(file, piece, width, needed=max(used, default=-1) + 1)
-        yield selection.corpus(cells, len(piece))
+        corpus = selection.corpus(cells, len(piece))
+        # A lone column's name may be its first answer, which no other file has and no model keeps.
+        yield corpus if header.is_certain or width > 1 else replace(corpus, text_columns=())
     if selection is None:
         raise file.error(f"there are no rows below the header. {_ASK}", header.line)
 

@@ -36,6 +36,8 @@ def test_a_header_loses_and_adds_no_row(write, header):
 def test_a_first_row_that_may_be_data_is_named(write):
     path = write("a.csv", "\n".join(["Too slow", *TEXTS]))
     assert "line 1 is taken as the header, but may be data" in read(path).notes[0]
+    assert read(path).text_columns == ()
+    assert read(path, header_line=1).text_columns == ("Too slow",)
     assert read(path, header_line=0).documents == ["Too slow", *TEXTS]
     assert not any("may be data" in note for note in read(path, header_line=1).notes)
 
