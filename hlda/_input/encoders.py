@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 from typing import Any, TypedDict
 
@@ -116,11 +116,12 @@ class Encoding:
             )
 
     def _fingerprint(self) -> np.ndarray | None:
-        try:
-            with showing_progress(0):
-                return dict(self._each([PROBE]))[PROBE]
-        except LookupError:  # an object that looks its texts up in a table
-            return None
+        """None from an object that knows only its corpus, as a table or a small vocabulary does."""
+        excused = [Exception] if self._name is None else []
+        with suppress(*excused), showing_progress(0):
+            vector = dict(self._each([PROBE]))[PROBE]
+            return vector if vector.any() else None
+        return None
 
     def _each(self, texts: list[str]) -> Iterator[tuple[str, np.ndarray]]:
         missing = dict.fromkeys(texts)

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 from sklearn.base import clone
-from synonyms import Encoder, OtherEncoder, embed, install_library, make_texts
+from synonyms import WIDTH, Encoder, OtherEncoder, embed, install_library, make_texts
 
 import hlda
 from hlda._input.encoders import checked_stamp
@@ -65,6 +65,15 @@ def test_auto_keeps_the_encoder_of_the_fit_and_fetches_it(received, texts, name)
     assert loads.downloads == [f"sentence-transformers/{name}"]
 
 
+def test_a_streamed_fit_keeps_its_encoder(quick, monkeypatch):
+    loads = install_library(monkeypatch)
+    model = hlda.streaming.fit(quick(encoder="auto"), lambda: [TEXTS[:100], TEXTS[100:]])
+    model.predict(ENGLISH_TEXTS)
+    assert loads == [MULTILINGUAL]
+    with pytest.raises(ValueError, match="gives other vectors"):
+        model.set_params(encoder="mini").predict(NEW)
+
+
 def test_auto_cannot_stand_for_the_maker_of_given_embeddings(quick):
     model = quick().fit(TEXTS, embeddings=embed(TEXTS)).set_params(encoder="auto")
     with pytest.raises(ValueError, match="cannot tell which encoder"):
@@ -81,8 +90,12 @@ def test_another_encoder_of_the_same_width_is_refused(received, other):
             use(NEW)
 
 
-def test_an_object_that_looks_its_texts_up_needs_no_fingerprint(quick):
+@pytest.mark.parametrize("unknown", [None, 0, np.nan])
+def test_an_object_that_knows_only_its_corpus_needs_no_fingerprint(quick, unknown):
     class Table(dict):
+        def __missing__(self, text):
+            return {}[text] if unknown is None else np.full(WIDTH, unknown)
+
         def encode(self, texts):
             return [self[text] for text in texts]
 
