@@ -10,7 +10,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from scipy.special import softmax
 
 from hlda.text._languages import NAME_OF, function_words
 
@@ -68,6 +67,8 @@ def _in_main_language(texts: list[list[str]]) -> np.ndarray:
 
 def _likeliest(hits: np.ndarray) -> np.ndarray:
     """Each text's language under a mixture fitted by EM, so a doubtful text goes with the rest."""
+    from scipy.special import softmax  # on use, since `hlda show` would wait for it
+
     scores = evidence = _LOG_ODDS_OF_A_WORD * hits
     for _ in range(_ROUNDS):
         scores = evidence + np.log(softmax(scores, axis=1).mean(axis=0) + 1e-9)

@@ -13,7 +13,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 
 from hlda._encoders.files import Files
@@ -178,6 +177,8 @@ def _tokenizer(recipe: _Recipe) -> Any:
 
 def count_threads() -> int:
     """Every core unless OMP_NUM_THREADS says otherwise, as in PyTorch."""
+    import joblib  # on use, since `hlda show` would wait for it
+
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(int(limit), joblib.cpu_count())) if limit.isdecimal() else joblib.cpu_count()
 
