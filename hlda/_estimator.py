@@ -28,13 +28,14 @@ from hlda._input.groups import as_groups
 from hlda._input.matrices import require_tokens
 from hlda._input.parameters import check_parameters, count_threads, draw_seed
 from hlda._io import model_file, pickles
-from hlda._model import inspection, naming, outlining, placing, sampling
+from hlda._model import inspection, naming, outlining, placing, sampling, tagging
 from hlda._model.confidence import confidence
 from hlda._model.inspection import WordOrigin
 from hlda._model.naming import TopicSummary
 from hlda._model.placing import Placement
 from hlda._model.prevalence import prevalence_table
 from hlda._model.record import Record
+from hlda._model.tagging import CodeQuality
 from hlda._utils.arguments import check_integer
 from hlda._utils.files import StrPath
 from hlda._utils.printing import warn
@@ -73,8 +74,8 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         is learned under "auto" and otherwise stays fixed.
     eta : "auto", float or depth floats, default="auto"
         Dirichlet prior on a topic's terms (η). Smaller values give sharper topics. Under
-        method="gibbs" they also give more topics, and it is best fixed: sampling it shatters
-        the tree.
+        method="gibbs" they also give more topics, and "auto" keeps it high enough that one
+        document makes no topic.
     gamma : "auto", float or depth - 1 floats, default="auto"
         Concentration of the nested process (γ). Under method="gibbs", larger values give more
         branches. The default search takes its size from `resolution` or `branching` instead.
@@ -240,8 +241,9 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
             One vector a document, as evidence beside its words. Only its direction counts. Every
             method that places documents then needs them too, or ``embeddings=False``.
         labels : sequence of shape (documents,), optional
-            Pins documents to named topics. Each entry is None, a name, or a tuple of names from
-            the top. A name that `outline` lacks is added to it.
+            Pins documents to named topics. Each entry is None, a name, a tuple of names from the
+            top, or a set of those; the empty set says that none applies. A name that
+            `outline` lacks is added to it.
         """
         self._run(run.fit, X, vocabulary, embeddings, labels)
         return self
@@ -296,6 +298,17 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         step = run.grow if self.__sklearn_is_fitted__() else run.fit
         self._run(step, X, vocabulary, embeddings, labels)
         return self
+
+    def update(self, X: Any, *, embeddings: Any = None) -> Self:
+        """A new model with these documents counted in, and a topic for each new subject among them.
+
+        Unlike `partial_fit`, it fits no topic again: names, edits and the earlier documents' topics
+        stay. New topics take the next ids, and `paths_` gains the documents that it did not have.
+        """
+        parameters, record = self.get_params(deep=False), record_of(self)
+        _check_names(self, X := materialise(X))
+        with showing_progress(self.verbose):
+            return copy_with(self, run.update(X, embeddings, parameters, record))
 
     @property
     def components_(self) -> np.ndarray:
@@ -374,6 +387,35 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
     def predict_path(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
         """Each document's topics, (documents, depth): root first, and -1 where it has none."""
         return place(self, X, embeddings).paths
+
+    def tag(self, X: Any, *, embeddings: Any = None) -> sparse.csr_array:
+        """Every topic that each document speaks of, with its ancestors.
+
+        These are its own topic, each named topic that it has evidence for, and the found topic of
+        each of its clauses that is sure of one. A coded document has its codes alone.
+
+        Returns
+        -------
+        boolean csr_array of shape (documents, topics)
+            A document to which no topic applies has an empty row.
+        """
+        with showing_progress(self.verbose):
+            return tagging.tags_of(place(self, X, embeddings), self.encoder)
+
+    def coding_report(self, X: Any = None, *, embeddings: Any = None) -> list[CodeQuality]:
+        """How well each deepest name of `outline` and `labels` is coded.
+
+        Returns
+        -------
+        list of named tuples
+            (topic, label, n_examples, precision, recall, n_documents, n_seeded, unseeded).
+            Precision and recall are those of the coded documents, each left out in turn. With
+            `X`, `n_seeded` of the topic's documents hold a seed, and `unseeded` has the positions
+            of a few that do not.
+        """
+        require_documents(X, embeddings)
+        placed = None if X is None else place(self, X, embeddings)
+        return tagging.coding_report(record_of(self), placed)
 
     def novelty(self, X: Any, *, embeddings: Any = None) -> np.ndarray:
         """The probability that each document would open a new branch at each level.

@@ -35,10 +35,11 @@ def edited(
             "a split needs the documents. Pass them as X, or to hlda edit with --documents."
         )
     needs_hashes = draft.assigned and record.answers.hashes is None
-    if needs_hashes and read is None and record.answers.topic is not None:
+    if needs_hashes and read is None:
         raise ValueError(
-            "This model is of an older format, and cannot tell which of its rows an assign names. "
-            "Pass its documents as X, or to hlda edit with --documents."
+            "This model cannot tell which of its rows an assign names, since it was saved small, "
+            "streamed or saved by an earlier release. Pass its documents as X, or to hlda edit "
+            "with --documents."
         )
     rows = Rows(record, read() if read and (splits or needs_hashes) else None, n_threads)
     for hashes, bundle in draft.assigned:
@@ -55,8 +56,7 @@ def edited(
         )
     if splits and rows.documents is not None:
         leaves = new.paths_to(shape.topic_of_bundle[rows.bundle].clip(0))[:, -1]
-        placed = np.flatnonzero(leaves >= 0)
-        found = described(new, rows.documents.only(placed).texts, leaves[placed]).descriptions
+        found = described(new, rows.documents.texts, leaves).descriptions
         new = replace(new, descriptions=found | new.descriptions)
     return new
 

@@ -91,17 +91,14 @@ class Draft:
         self._splits: list[tuple[Node, Edit]] = []
         self.assigned: list[tuple[np.ndarray, int]] = []  # rows' hashes, and their bundle
         self._nodes: list[Node] = []  # by id
-        unnamed = record.tree.with_labels(dict.fromkeys(record.labels))
+        automatic = record.automatic_names()
         for topic, above in enumerate(parent):
             if is_padding[topic]:
                 (node := self._nodes[above]).padding.append(topic)
                 self._nodes.append(node)
             else:
                 node = self._add(self._nodes[above] if topic else None)
-                # One made from words is written down, or it would change with its rivals.
-                node.automatic = record.descriptions.get(topic) or Description(
-                    unnamed.label(topic), ()
-                )
+                node.automatic = automatic[topic]
             node.bundles.append(topic)
             node.name = record.labels.get(topic, node.name)
             node.sentence = record.sentences.get(topic, node.sentence)

@@ -8,7 +8,7 @@ from scipy import sparse
 from hlda._core.fitted import Fitted
 from hlda._edit.draft import NONE, Shape
 from hlda._edit.rows import Rows, apportioned
-from hlda._utils.tables import damped, indicator
+from hlda._utils.tables import cells_of, damped, indicator
 
 
 class Pieces:
@@ -73,13 +73,3 @@ def shared_out(
     rows = np.repeat(row, np.diff(parts.indptr))
     parts.data *= cells_of(table, rows, parts.indices) / cells_of(total, rows, parts.indices)
     return sparse.csr_array(parts + sparse.diags_array(share) @ (table - claimed)[row])
-
-
-def cells_of(table: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """`table[rows, columns]` by binary search, where SciPy may scan a whole row for each cell."""
-    cells = (table if table.has_sorted_indices else table.sorted_indices()).tocoo()
-    width = table.shape[1]
-    keys = np.append(cells.row.astype(np.int64) * width + cells.col, table.shape[0] * width)
-    wanted = rows.astype(np.int64) * width + columns
-    found = np.searchsorted(keys, wanted)
-    return np.where(keys[found] == wanted, np.append(cells.data, 0)[found], 0)

@@ -41,10 +41,7 @@ def pruned(record: Record, min_documents: int | None, max_leaves: int | None) ->
         new_ids=new_ids,
     )
     # A branch that is left one leaf is shown as that leaf, so its rows in Other join it.
-    end = np.arange(len(fitted.parent))
-    for topic in np.flatnonzero(new.is_padding)[::-1].tolist():
-        end[fitted.parent[topic]] = end[topic]
-    holder = np.where(new.is_leaf[end], end, np.arange(len(end)))[new_ids]
+    holder = new.bottoms[new_ids]
     new = replace(new, placer=record.placer.mapped(holder))
     return replace(new, answers=Rows(record, None, 1).answers(new, holder))
 

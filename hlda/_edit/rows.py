@@ -38,7 +38,8 @@ class Rows:
         self.is_assigned = np.zeros(len(self.topic), bool)
 
     def assign(self, hashes: np.ndarray, bundle: int) -> None:
-        self._code(hashes, np.full(len(hashes), bundle))
+        codes = self.placer.codes.updated(hashes := np.unique(hashes), np.full(len(hashes), bundle))
+        self.placer = replace(self.placer, codes=codes)
         if self._hashes is not None:
             rows = np.isin(self._hashes, hashes[hashes != BLANK])
             self.bundle[rows], self.is_assigned[rows] = bundle, True
@@ -105,7 +106,7 @@ class Rows:
         """The parts' centres then decide, for these rows as for all later ones."""
         rows = self._rows_below(node)
         members, centres = self._only(rows), self.placer.centres
-        make = Centres.of if centres is None else centres.of_others
+        make = Centres.of if centres is None else centres.widened(members).of_others
         parts = make(members, _cut(members, n_parts, edit), n_parts)
         part = parts.likeness_to_all(members).argmax(axis=1)
         if not (sizes := np.bincount(part, minlength=n_parts)).all():
@@ -118,10 +119,8 @@ class Rows:
         topic, splits = np.append(self.placer.topic, bundles), (*self.placer.splits, split)
         self.placer = replace(self.placer, topic=topic, splits=splits)
         coded = self.placer.codes.find(members.hashes)[0]
-        self._code(members.hashes[coded], bundles[part[coded]])
-
-    def _code(self, hashes: np.ndarray, bundles: np.ndarray) -> None:
-        self.placer = replace(self.placer, codes=self.placer.codes.updated(hashes, bundles))
+        codes = self.placer.codes.moved(members.hashes[coded], bundles[part[coded]])
+        self.placer = replace(self.placer, codes=codes)
 
     def _only(self, rows: np.ndarray) -> Documents:
         assert self.documents is not None

@@ -15,10 +15,10 @@ from hlda._core.fitted import Fitted, paths_to
 from hlda._core.settings import Priors
 from hlda._edit.depth import deepened
 from hlda._edit.draft import NONE, Shape
-from hlda._edit.pieces import Pieces, cells_of, shared_out
+from hlda._edit.pieces import Pieces, shared_out
 from hlda._edit.pruning import canonical
 from hlda._edit.rows import Rows
-from hlda._utils.tables import indicator
+from hlda._utils.tables import cells_of, indicator
 
 N_ROUNDS = 12
 ROUNDING = 1e-9  # what may be left of a count once all its shares are taken

@@ -13,8 +13,9 @@ from hlda._core.settings import Settings
 from hlda._fit import diagnostics
 from hlda._fit.checkpoint import Checkpoint, Identity
 from hlda._fit.loop import Loop
-from hlda._fit.publishing import grown, published
-from hlda._fit.steering import Steering, pinned, steer_growth
+from hlda._fit.publishing import grown, published, with_found_topics
+from hlda._fit.steering import Steering, steer_growth
+from hlda._fit.updating import updated
 from hlda._input.corpus import Documents
 from hlda._input.documents import as_text, check_index, ids_of
 from hlda._input.embeddings import fit_vectors, vectors_for
@@ -22,7 +23,7 @@ from hlda._input.encoders import Stamp
 from hlda._input.matrices import require_tokens
 from hlda._input.parameters import check_parameters, draw_seed, warn_of_unused
 from hlda._model.labelling import described
-from hlda._model.placing import vectors_of
+from hlda._model.placing import Placement, vectors_of
 from hlda._model.record import Chain, Record
 from hlda._training.growth import Growth
 from hlda._training.trainer import resume, start
@@ -107,15 +108,32 @@ def grow(
     seed = draw_seed(parameters["random_state"], int(record.fitted.n_documents[0]))
     check_index(batch.ids, labels=labels)
     batch = batch.with_vectors(vectors_of(record, batch, embeddings, parameters["encoder"]))
-    is_pinned, n_threads = pinned(labels, batch), settings.n_threads
+    record, extend, steering = steer_growth(record, batch.counts, batch.columns, parameters, labels)
+    coding, n_threads = steering.coding(batch, record.labels), settings.n_threads
     # Left in, the rows of a dropped topic would grow it back.
-    is_dropped = record.placer.is_dropped(batch, n_threads) & ~is_pinned
+    is_dropped = np.zeros(len(batch), bool)
+    if record.placer.has_drops:
+        is_dropped = record.placer.is_dropped(batch, Placement(record, batch, n_threads).as_fitted)
+        is_dropped[coding.row] = False
     kept = batch.emptied(is_dropped)
-    record, extend = steer_growth(record, kept.counts, kept.columns, parameters, labels)
     growth = Growth(record.fitted, kept.counts, settings, seed, kept.vectors, extend)
     fitted = Loop({**parameters, "callback": None}).run(growth, growth.result)
-    record = grown(record, fitted, batch, is_pinned, is_dropped, n_threads)
+    record = grown(record, fitted, batch, coding, is_dropped, n_threads)
     publish(_described(record, batch, parameters["encoder"] if embeddings is None else None))
+
+
+def update(X: Any, embeddings: Any, parameters: Parameters, record: Record) -> Record:
+    """Add rows to a finished tree."""
+    settings = check_parameters(parameters)
+    if record.fitted.profiles is None or record.answers.hashes is None:
+        raise ValueError(
+            "update must know which rows the model has counted, and this one was saved small, "
+            "streamed, fitted on Dask or saved by an earlier release. Fit it again, or use "
+            "partial_fit."
+        )
+    batch = Documents.in_more_columns(X, record.columns, record.n_terms, None)
+    batch = batch.with_vectors(vectors_of(record, batch, embeddings, parameters["encoder"]))
+    return updated(record, batch, settings.n_threads)
 
 
 def _train(
@@ -144,7 +162,13 @@ def _train(
     def so_far() -> Record:
         chain = Chain(seed, identity.settings, identity.digest, trainer.state())
         fitted, labels = trainer.result()
-        record = published(fitted, documents, steering.is_pinned(documents), settings)
+        record = published(fitted, documents, steering.coding(documents, labels), settings)
+        record, paths = replace(record, labels=labels), np.asarray(fitted.paths)
+        if steering.new_branches and (
+            found := with_found_topics(record, paths, documents, settings.n_threads)
+        ):
+            fitted, labels = found
+            record = published(fitted, documents, steering.coding(documents, labels), settings)
         for named in reversed(earlier):
             labels |= _followed_labels(named, record)
         return replace(

@@ -14,10 +14,11 @@ from scipy import sparse
 from hlda._core.columns import Columns
 from hlda._core.guidance import Guidance
 from hlda._core.settings import MAX_DEPTH
+from hlda._fit.publishing import Coding
 from hlda._input.corpus import Documents
-from hlda._input.labels import Path, check_labels, with_labels
+from hlda._input.labels import Path, check_codes, with_labels
 from hlda._input.matrices import as_counts
-from hlda._input.outline import Outline, check_outline
+from hlda._input.outline import Outline, check_outline, without_other
 from hlda._model.record import Record
 from hlda._search.extending import extend
 from hlda._search.steering.growing import extend_by_names, with_new_names
@@ -36,15 +37,19 @@ class SteeringWarning(UserWarning):
 @dataclass(frozen=True)
 class Steering:
     outline: Outline  # with the names that only the labels have
-    pins: np.ndarray | None  # each document's entry of the outline, or -1
+    codes: list[tuple[int, ...] | None]  # each document's entries of the outline; [] for no labels
     new_branches: bool
 
     @classmethod
     def of(cls, parameters: Mapping[str, Any], labels: Any, X: Any) -> Steering:
         """Checked, for a new fit."""
         depth = MAX_DEPTH if parameters["depth"] == "auto" else parameters["depth"]
-        steering = cls(check_outline(parameters["outline"]), None, bool(parameters["new_branches"]))
-        steering = steering._with(check_labels(labels, X), depth)
+        steering = cls(
+            without_other(check_outline(parameters["outline"])),
+            [],
+            bool(parameters["new_branches"]),
+        )
+        steering = steering._with(check_codes(labels, X), depth)
         if steering.outline.names and parameters["method"] == "gibbs":
             raise ValueError(
                 "method='gibbs' samples the model without names, so it takes no outline or labels. "
@@ -52,22 +57,31 @@ class Steering:
             )
         return steering
 
-    def _with(self, paths: list[Path], depth: int) -> Steering:
-        if not paths:
-            return self
-        outline, pins = with_labels(self.outline, paths, depth)
-        return replace(self, outline=outline, pins=pins)
+    def _with(self, codes: list[tuple[Path, ...] | None], depth: int) -> Steering:
+        paths = [*{path for given in codes for path in given or ()}]
+        outline, entries = with_labels(self.outline, paths, depth)
+        entry_of = dict(zip(paths, entries.tolist(), strict=True))
+        numbered = [given and tuple(entry_of[path] for path in given) for given in codes]
+        return replace(self, outline=outline, codes=numbered)
 
     def guidance(self, counts: sparse.csr_array, columns: Columns) -> Guidance | None:
         """None if nothing is named."""
         return self._guidance(counts, columns) if self.outline.names else None
 
-    def is_pinned(self, documents: Documents) -> np.ndarray:
-        return np.zeros(len(documents), bool) if self.pins is None else self.pins >= 0
+    def coding(self, documents: Documents, labels: Mapping[int, str]) -> Coding:
+        """In the topics of a tree whose named topics have these `labels`."""
+        topic_of = {name: topic for topic, name in labels.items()}
+        topic = np.array([0, *(topic_of[name] for name in self.outline.names)])
+        given = enumerate(self.codes)
+        pairs = [(row, 1 + k) for row, codes in given if codes is not None for k in codes or [-1]]
+        row, entry = np.array(pairs, int).reshape(-1, 2).T
+        guidance = self._guidance(documents.counts, documents.columns)
+        ends = np.flatnonzero(guidance.is_end)[not self.outline.names :]
+        return Coding(row, topic[entry], topic[ends], guidance.seeds[ends])
 
     def warn(self, record: Record, counts: sparse.csr_array, given: Any) -> None:
         """Of what did not work in a fit. `given` is the `outline` parameter."""
-        outline, known = self.outline, check_outline(given).names
+        outline, known = self.outline, without_other(check_outline(given)).names
         if not outline.names:
             return
         missing = seed_weights(outline, record.columns, _is_used(counts))[1]
@@ -88,10 +102,12 @@ class Steering:
 
     def _guidance(self, counts: sparse.csr_array, columns: Columns) -> Guidance:
         outline = self.outline
-        pins = np.zeros(counts.shape[0], np.int32) if self.pins is None else self.pins + 1
+        pins = np.zeros(counts.shape[0], np.int32)
+        pins[: len(self.codes)] = [codes[0] + 1 if codes else 0 for codes in self.codes]
         parent = np.array([-2, *outline.parent], np.int32) + 1
         if columns.vocabulary is not None:  # a name that has nothing else to go by is its own seed
-            is_told = np.isin(np.arange(1, len(parent)), np.union1d(pins, parent))
+            coded = [1 + entry for codes in self.codes for entry in codes or ()]
+            is_told = np.isin(np.arange(1, len(parent)), np.union1d(coded, parent))
             told = zip(outline.names, outline.seeds, is_told, strict=True)
             seeds = tuple(own or (() if has_more else (name,)) for name, own, has_more in told)
             outline = replace(outline, seeds=seeds)
@@ -100,34 +116,29 @@ class Steering:
         return Guidance(("", *outline.names), parent, weights, pins, self.new_branches)
 
 
-def pinned(labels: Any, documents: Documents) -> np.ndarray:
-    """Whether `labels` gives each document a name."""
-    paths = check_labels(labels, documents.counts)
-    return np.array([bool(path) for path in paths] or [False] * len(documents))
-
-
 def steer_growth(
     record: Record,
     counts: sparse.csr_array,
     columns: Columns,
     parameters: Mapping[str, Any],
     labels: Any,
-) -> tuple[Record, Extend]:
+) -> tuple[Record, Extend, Steering]:
     """The record with the names that a batch's labels add, and what finds the batch's paths.
 
     The named topics are those with custom labels, so that an edit or a new name is not undone.
     """
-    paths, fitted = check_labels(labels, counts), record.fitted
-    if not any(paths) and parameters["new_branches"] and fitted.n_documents.all():
-        return record, extend
-    _refuse_shared_names(record, paths)
+    codes, fitted = check_codes(labels, counts), record.fitted
+    if not any(codes) and parameters["new_branches"] and fitted.n_documents.all():
+        return record, extend, Steering(check_outline(None), [], True)._with(codes, 0)
+    _refuse_shared_names(record, [path for given in codes for path in given or ()])
     outline, topics = _named_topics(record, check_outline(parameters["outline"]))
-    steering = Steering(outline, None, bool(parameters["new_branches"]))
-    guidance = steering._with(paths, fitted.priors.depth)._guidance(counts, columns)
+    steering = Steering(outline, [], bool(parameters["new_branches"]))
+    steering = steering._with(codes, fitted.priors.depth)
+    guidance = steering._guidance(counts, columns)
     topic = np.pad([0, *topics], (0, len(guidance.names) - len(topics) - 1), constant_values=-1)
     fitted, topic = with_new_names(fitted, guidance, topic)
     record = replace(record, fitted=fitted, labels=record.labels | guidance.labels(topic))
-    return record, partial(extend_by_names, guidance, topic)
+    return record, partial(extend_by_names, guidance, topic), steering
 
 
 def _named_topics(record: Record, given: Outline) -> tuple[Outline, list[int]]:
@@ -196,9 +207,9 @@ def _terms(seeds: list[str], columns: Columns) -> dict[str, list[int]]:
     terms_of = {seed: finder.columns(seed) for seed in seeds}
     others = [seed for seed in seeds if not terms_of[seed]]
     if others and columns.vectorizer is not None:
-        from hlda.text._tokenising import apply_vectorizer
+        from hlda.text._tokenising import count_terms
 
-        counts = as_counts(apply_vectorizer(columns.vectorizer, others))
+        counts = as_counts(count_terms(columns.vectorizer, others).counts)
         terms_of |= {seed: row_of(counts, row)[0].tolist() for row, seed in enumerate(others)}
     for seed in others:
         terms_of[seed] = terms_of[seed] or [

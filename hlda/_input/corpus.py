@@ -108,6 +108,22 @@ class Documents:
             vectors=None if self.vectors is None else self.vectors[rows],
         )
 
+    def distinct(self) -> np.ndarray:
+        """The first row of each set of copies, and no empty row."""
+        rows = np.sort(np.unique(self.hashes, return_index=True)[1])
+        return rows[~self.is_empty[rows]]
+
+    def in_first(self, n_terms: int) -> Documents:
+        """As they were read before the later terms were added."""
+        if self.counts.shape[1] == n_terms:
+            return self
+        n_unknown = self.n_unknown + self.counts[:, n_terms:].sum(axis=1)
+        return replace(self, counts=self.counts[:, :n_terms], n_unknown=n_unknown)
+
+    def with_and_without_vectors(self) -> list[Documents]:
+        """By words alone, and then with the vectors if there are any."""
+        return [replace(self, vectors=None), self][: 1 + (self.vectors is not None)]
+
     def emptied(self, is_emptied: np.ndarray) -> Documents:
         """With no counts and no vector in these rows."""
         if not is_emptied.any():

@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import math
 import reprlib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 import numpy as np
 
-from hlda._input.outline import MAX_NAMED_TOPICS, Outline
+from hlda._input.outline import MAX_NAMED_TOPICS, Outline, is_other
 
 Path = tuple[str, ...]
 
 
-def check_labels(labels: Any, X: Any) -> list[Path]:
-    """Each document's names from the top, of which an unlabelled one has none. [] for None."""
+def check_codes(labels: Any, X: Any) -> list[tuple[Path, ...] | None]:
+    """Each document's codes, the rarest first, or None if it is not coded. [] for None."""
     if labels is None:
         return []
     if isinstance(labels, str | bytes | Mapping | Set) or not isinstance(labels, Iterable):
         raise ValueError(
-            "labels must list one entry a document: None, a name, or a tuple of names from the "
-            f"top; got {reprlib.repr(labels)}."
+            "labels must list one entry a document: None, a name, a tuple of names from the "
+            f"top, or a set of those; got {reprlib.repr(labels)}."
         )
     entries = np.asarray(labels, object).tolist() if hasattr(labels, "__array__") else list(labels)
     n_documents = X.shape[0] if getattr(X, "shape", ()) else len(X)
@@ -30,7 +31,17 @@ def check_labels(labels: Any, X: Any) -> list[Path]:
             f"labels has {len(entries):,} entries, but X has {n_documents:,} documents. Give one "
             "entry a document, with None for those that have no label."
         )
-    return [_path(entry, row) for row, entry in enumerate(entries)]
+    given = [_codes(entry, row) for row, entry in enumerate(entries)]
+    uses = Counter(path for codes in given for path in codes or ())
+    return [
+        None if codes is None else tuple(sorted(codes, key=lambda path: (uses[path], path)))
+        for codes in given
+    ]
+
+
+def check_labels(labels: Any, X: Any) -> list[Any]:
+    """The entries again, checked: None, or a set of tuples of names."""
+    return [None if codes is None else frozenset(codes) for codes in check_codes(labels, X)]
 
 
 def with_labels(outline: Outline, paths: list[Path], depth: int) -> tuple[Outline, np.ndarray]:
@@ -78,6 +89,14 @@ def _check_room(name: str, level: int, n_names: int, depth: int) -> None:
         )
     if n_names > MAX_NAMED_TOPICS:
         raise ValueError(f"The labels name more than {MAX_NAMED_TOPICS:,} topics.")
+
+
+def _codes(entry: Any, row: int) -> set[Path] | None:
+    """A code called Other says that none of the others applies."""
+    paths = {_path(code, row) for code in (entry if isinstance(entry, Set) else [entry])} - {()}
+    if not paths and not isinstance(entry, Set):
+        return None
+    return {path for path in paths if len(path) > 1 or not is_other(path[0])}
 
 
 def _path(entry: Any, row: int) -> Path:

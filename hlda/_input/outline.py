@@ -109,3 +109,22 @@ def _check_seeds(seeds: Any, name: str) -> tuple[str, ...]:
             )
     words = [seed.strip() for seed in listed if seed.strip()]
     return tuple(sorted(set(words)) if isinstance(seeds, Set) else dict.fromkeys(words))
+
+
+def is_other(name: str) -> bool:
+    return name.strip().casefold() == "other"
+
+
+def without_other(outline: Outline) -> Outline:
+    """A codebook's own Other is the model's, and no topic that could draw rows to itself."""
+    entries = enumerate(zip(outline.names, outline.parent, strict=True))
+    kept = [
+        k for k, (name, above) in entries if not is_other(name) or above >= 0 or k in outline.parent
+    ]
+    place = {-1: -1} | {entry: at for at, entry in enumerate(kept)}
+    return Outline(
+        tuple(outline.names[k] for k in kept),
+        tuple(place[outline.parent[k]] for k in kept),
+        tuple(outline.level[k] for k in kept),
+        tuple(outline.seeds[k] for k in kept),
+    )

@@ -1,4 +1,4 @@
-"""Where to cut a document: into passages, or into two halves."""
+"""Where to cut a document: into passages, into clauses, or into two halves."""
 
 from __future__ import annotations
 
@@ -22,6 +22,11 @@ _WORD = re.compile(
     rf"|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]{{1,5}}|[^\s{_UNSPACED}]+"
 )
 _SENTENCE_END = re.compile(r"[.!?…。！？؟।][\"'”’)\]」』]*$")
+_CLAUSE_END = re.compile(
+    r"(?<=[.!?;…؟।])\s+|[。！？；\n]|,\s+(?:and|und|et|y|e|en|и)\s|[,，](?=\s?(?:但|而且|另外))"
+    r"|\s(?:but|aber|mais|pero|maar|но)\s"
+)
+_MOST_CLAUSES = 6
 _GAP = re.compile(rf"[\s{_UNSPACED}]")
 
 
@@ -70,6 +75,13 @@ def passage_spans(document: str | Sequence[str], n_words: int) -> list[tuple[int
         length = (len(words) - cuts[-1]) // n_passages
         cuts.append(_best_cut(document, words, cuts[-1] + max(length, 1), length // 3))
     return [(words[first][0], words[end - 1][1]) for first, end in pairwise([*cuts, len(words)])]
+
+
+def clauses_of(text: str) -> list[str]:
+    """A few clauses or sentences. In a long text, neighbours are joined."""
+    clauses = [clause for clause in _CLAUSE_END.split(text) if clause.strip()]
+    cuts = np.linspace(0, len(clauses), min(len(clauses), _MOST_CLAUSES) + 1).astype(int)
+    return [" ".join(clauses[start:stop]) for start, stop in pairwise(cuts)]
 
 
 def halves(documents: list[Any] | sparse.csr_array) -> tuple[Any, Any]:

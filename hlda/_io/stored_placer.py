@@ -6,11 +6,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from hlda._core.fitted import Fitted, levels_of
 from hlda._io import stored_tree
 from hlda._io.stored_tree import MAX_COUNT, Arrays, take, take_within
 from hlda._model.centres import Centres
+from hlda._model.coder import N_BUCKETS, Coder
 from hlda._model.placer import DROPPED, EMPTY, Codes, Placer, Split
 from hlda._model.record import Answers
 
@@ -19,8 +21,8 @@ def to_arrays(placer: Placer, answers: Answers, published: Fitted) -> dict[str, 
     arrays = {
         "placer/topic": placer.topic.astype(np.int32),
         "placer/limits": np.array(placer.limits, np.float64),
-        "placer/codes/hashes": placer.codes.hashes,
-        "placer/codes/topic": placer.codes.topic,
+        **_under("placer/codes/", vars(placer.codes)),
+        **_under("placer/settled/", vars(placer.settled)),
         "answers/n_rows": answers.n_rows.astype(np.int64),
         "answers/n_empty": np.array(answers.n_empty, np.int64),
     }
@@ -29,45 +31,56 @@ def to_arrays(placer: Placer, answers: Answers, published: Fitted) -> dict[str, 
             arrays[f"answers/{name}"] = values
     if placer.fitted is not published:
         fitted = stored_tree.to_arrays(replace(placer.fitted, profiles=None))
+        fitted["n_terms"] = np.array([placer.fitted.counts.shape[1]], np.int64)
         arrays |= _under("placer/fitted/", fitted)
     arrays |= _under("placer/centres/", _centres_to_arrays(placer.centres))
     arrays |= _under("placer/dropped/", _centres_to_arrays(placer.dropped))
-    for number, (groups, parts) in enumerate(placer.splits):
-        split = {"groups": groups.astype(np.int32), **_centres_to_arrays(parts)}
-        arrays |= _under(f"placer/splits/{number}/", split)
+    for number, (groups, parts, is_new) in enumerate(placer.splits):
+        split = {"groups": groups.astype(np.int32), "is_new": np.array(is_new)}
+        arrays |= _under(f"placer/splits/{number}/", split | _centres_to_arrays(parts))
+    for number, coder in enumerate(placer.coders):
+        arrays |= _under(f"placer/coders/{number}/", _coder_to_arrays(coder))
     return arrays
 
 
 def placer_from(arrays: Arrays, published: Fitted) -> Placer:
     n_topics, n_terms = published.counts.shape
     stored = below("placer/fitted/", arrays)
-    fitted = stored_tree.from_arrays(stored, n_terms) if stored else published
+    fitted = published
+    if stored:
+        n_fitted = int(take_within(stored, "n_terms", np.int64, 1, 1, n_terms)[0])
+        fitted = stored_tree.from_arrays(stored, n_fitted)
     if _width(fitted) != _width(published):
         raise ValueError("its two arrays 'vector_sums' differ in width")
     splits, n_groups = list[Split](), len(fitted.parent)
     while stored := below(f"placer/splits/{len(splits)}/", arrays):
         groups = take_within(stored, "groups", np.int32, None, 0, n_groups - 1)
-        splits.append(Split(groups, _read_centres(stored, None, fitted)))
+        is_new = bool(take(stored, "is_new", np.bool_))
+        splits.append(Split(groups, _read_centres(stored, None, published), is_new))
         n_groups += len(splits[-1].parts)
     centres = dropped = None
     if stored := below("placer/centres/", arrays):
-        centres = _read_centres(stored, len(fitted.parent), fitted)
+        centres = _read_centres(stored, len(fitted.parent), published)
     if stored := below("placer/dropped/", arrays):
-        dropped = _read_centres(stored, None, fitted)
+        dropped = _read_centres(stored, None, published)
     limits = take_within(arrays, "placer/limits", np.float64, 2, -1, 1).tolist()
-    if centres is None and (max(limits) > -1 or published.profiles is not None):
+    coders = list[Coder]()
+    while stored := below(f"placer/coders/{len(coders)}/", arrays):
+        coders.append(_read_coder(stored, fitted))
+    if any(not np.array_equal(coder.topic, coders[0].topic) for coder in coders):
+        raise ValueError("its coders are not of the same topics")
+    needs_centres = max(limits) > -1 or coders or any(split.is_new for split in splits)
+    if centres is None and (needs_centres or published.profiles is not None):
         raise ValueError("array 'placer/centres/words/data' is missing")
-    hashes = take(arrays, "placer/codes/hashes", np.uint64, None)
-    if (hashes[1:] <= hashes[:-1]).any():
-        raise ValueError("array 'placer/codes/hashes' is not increasing")
-    coded = take_within(arrays, "placer/codes/topic", np.int32, len(hashes), 0, n_topics - 1)
+    codes = _read_codes(arrays, "placer/codes", n_topics - 1)
+    settled = _read_codes(arrays, "placer/settled", len(splits))
     topic = take_within(arrays, "placer/topic", np.int32, n_groups, DROPPED, n_topics - 1)
     is_leaf = levels_of(published.parent) == published.priors.depth - 1
     of_leaves = np.delete(topic[: len(fitted.parent)], fitted.parent[1:])
     if not is_leaf[of_leaves[of_leaves != DROPPED]].all():
         raise ValueError("array 'placer/topic' sends a leaf to a branch")
     return Placer(
-        fitted, topic, centres, tuple(limits), tuple(splits), dropped, Codes(hashes, coded)
+        fitted, topic, centres, tuple(limits), tuple(splits), dropped, codes, tuple(coders), settled
     )
 
 
@@ -110,7 +123,9 @@ def _centres_to_arrays(centres: Centres | None) -> dict[str, np.ndarray]:
 
 
 def _read_centres(arrays: Arrays, n_groups: int | None, fitted: Fitted) -> Centres:
-    n_terms, width = fitted.counts.shape[1], _width(fitted)
+    n_terms, width = len(take(arrays, "document_frequency", np.int64, None)), _width(fitted)
+    if not 0 < n_terms <= fitted.counts.shape[1]:
+        raise ValueError("array 'document_frequency' has a shape which does not fit the tree")
     n_groups = n_groups or max(len(take(arrays, "words/indptr", np.int64, None)) - 1, 1)
     words = stored_tree.read_table(arrays, "words", (n_groups, n_terms), np.float32)
     n_documents = int(take_within(arrays, "n_documents", np.int64, 1, 0, MAX_COUNT)[0])
@@ -122,6 +137,45 @@ def _read_centres(arrays: Arrays, n_groups: int | None, fitted: Fitted) -> Centr
         if not (np.abs(vectors) <= MAX_COUNT).all():
             raise ValueError("array 'vectors' is out of range")
     return Centres(words, vectors, frequency, n_documents, mean)
+
+
+def _read_codes(arrays: Arrays, name: str, most: int) -> Codes:
+    hashes = take(arrays, f"{name}/hashes", np.uint64, None)
+    if (hashes[1:] < hashes[:-1]).any():
+        raise ValueError(f"array '{name}/hashes' is not in order")
+    return Codes(hashes, take_within(arrays, f"{name}/topic", np.int32, len(hashes), 0, most))
+
+
+def _coder_to_arrays(coder: Coder) -> dict[str, np.ndarray]:
+    arrays = {name: values for name, values in vars(coder).items() if not sparse.issparse(values)}
+    for name in "weights", "seeds":
+        arrays |= stored_tree.table_to_arrays(name, getattr(coder, name), np.float32)
+    return arrays
+
+
+def _read_coder(arrays: Arrays, fitted: Fitted) -> Coder:
+    topic = take_within(arrays, "topic", np.int32, None, 1, len(fitted.parent) - 1)
+    idf = take_within(arrays, "idf", np.float32, None, 0, MAX_COUNT)
+    mean = take_within(arrays, "mean_vector", np.float32, None, -2, 2)
+    n_names, n_terms = len(topic), len(idf) - N_BUCKETS
+    if not (n_names and 0 < n_terms <= fitted.counts.shape[1] and len(mean) in (0, _width(fitted))):
+        raise ValueError("its coder has a shape which does not fit the tree")
+    coder = Coder(
+        topic,
+        take_within(arrays, "leaves", np.int32, None, 0, len(fitted.parent) - 1),
+        idf,
+        stored_tree.read_table(arrays, "weights", (n_names, len(idf)), np.float32, -MAX_COUNT),
+        mean,
+        take(arrays, "vector_weights", np.float32, n_names, len(mean)),
+        take(arrays, "intercept", np.float32, n_names),
+        stored_tree.read_table(arrays, "seeds", (n_names, n_terms), np.float32),
+        take(arrays, "quality", np.float64, n_names, 3),
+    )
+    if not all(
+        np.isfinite(part).all() for part in (coder.vector_weights, coder.intercept, coder.quality)
+    ):
+        raise ValueError("its coder is out of range")
+    return coder
 
 
 def _width(fitted: Fitted) -> int:

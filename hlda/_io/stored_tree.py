@@ -127,7 +127,7 @@ def _check_sizes(n_documents: np.ndarray, parent: np.ndarray) -> None:
 
 
 def read_table(
-    arrays: Arrays, name: str, shape: tuple[int, int], dtype: Any = np.float64
+    arrays: Arrays, name: str, shape: tuple[int, int], dtype: Any = np.float64, least: float = 0
 ) -> sparse.csr_array:
     data = take(arrays, f"{name}/data", dtype, None)
     indices = take(arrays, f"{name}/indices", np.int32, len(data))
@@ -136,7 +136,7 @@ def read_table(
         raise ValueError(f"array '{name}/indptr' does not divide the entries into rows")
     if ((indices < 0) | (indices >= shape[1])).any():
         raise ValueError(f"array '{name}/indices' is out of range")
-    if not ((data >= 0) & (data <= MAX_COUNT)).all():
+    if not ((data >= least) & (data <= MAX_COUNT)).all():
         raise ValueError(f"array '{name}/data' is out of range")
     if len(data) < 2**31:
         indptr = indptr.astype(np.int32)

@@ -66,14 +66,23 @@ class Centres:
         return replace(self, words=sparse.csr_array(members @ self.words), vectors=vectors)
 
     def joined(self, other: Centres) -> Centres:
-        """The groups of both, with the weights of the second, which may have further terms."""
-        shape = self.words.shape[0], other.words.shape[1]
-        words = sparse.csr_array((self.words.data, self.words.indices, self.words.indptr), shape)
+        """The groups of both, with the weights of the second, unless the first has more terms."""
+        wider = self if self.words.shape[1] > other.words.shape[1] else other
+        tables = [
+            sparse.csr_array(
+                (part.data, part.indices, part.indptr), (part.shape[0], wider.words.shape[1])
+            )
+            for part in (self.words, other.words)
+        ]
         vectors = None
         if self.vectors is not None and other.vectors is not None:
             vectors = np.vstack([self.vectors, other.vectors])
-        words = sparse.vstack([words, other.words], format="csr")
-        return replace(other, words=words, vectors=vectors)
+        return replace(wider, words=sparse.vstack(tables, format="csr"), vectors=vectors)
+
+    def widened(self, documents: Documents) -> Centres:
+        """For `of_others` on documents with further terms, which weigh as unknown ones."""
+        n_new = documents.counts.shape[1] - len(self.document_frequency)
+        return replace(self, document_frequency=np.pad(self.document_frequency, (0, n_new)))
 
     def counting(self, documents: Documents) -> Centres:
         """With these documents in the frequencies too. They may have further terms."""
@@ -109,6 +118,7 @@ class Centres:
 
     def _rows(self, documents: Documents) -> tuple[sparse.csr_array, np.ndarray | None]:
         """Unit rows of TF-IDF, without the part that unknown words take; and centred vectors."""
+        documents = documents.in_first(len(self.document_frequency))
         counts, vectors = documents.counts, documents.vectors
         idf_of_unknown = np.log(self.n_documents + 1) + 1
         idf = (idf_of_unknown - np.log(self.document_frequency + 1)).astype(np.float32)

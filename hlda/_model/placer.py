@@ -1,7 +1,7 @@
 """The one rule that decides where a row belongs.
 
-    counts and vector -> the fitted leaf, or Other -> a part, if it was split -> the edits' mapping
-    -> a person's code
+    counts and vector -> the fitted leaf, under the name that has the most evidence, or Other
+    -> a part, if it was split, or a later subject -> the edits' mapping -> a person's code
 
 A row's answer is the deepest published topic that holds it: a leaf, or for Other a branch or the
 root. An edit changes only the mapping, so it can move no row that it does not name.
@@ -20,12 +20,13 @@ from hlda._core.fitted import Fitted, paths_to, subtree_matrix
 from hlda._inference import Inference, Predictor
 from hlda._input.corpus import BLANK, Documents
 from hlda._model.centres import Centres
+from hlda._model.coder import LEAST, STRONG, Coder
 
 STATUSES = np.array(["placed", "coded", "other", "empty"], dtype=object)
 PLACED, CODED, OTHER, EMPTY = range(4)
 DROPPED = -1
 # A row this like its topics is no stranger, however uniform the training rows were.
-_ALIKE = 1 / 3
+_ALIKE = 1 / 5, 1 / 3  # by words, and with its vector
 _STANDARD_ERRORS = 2
 _ROWS_AT_ONCE = 50_000
 
@@ -35,23 +36,38 @@ class Split(NamedTuple):
 
     groups: np.ndarray
     parts: Centres  # they are further groups, numbered on from those before
+    is_new: bool = False  # the parts are new subjects, and take only the rows that suit them better
 
 
 @dataclass(frozen=True)
 class Codes:
-    """The topics that a person gave to rows, by the rows' sorted hashes."""
+    """The topics that a person gave to rows, by the rows' sorted hashes. A row's own is first."""
 
     hashes: np.ndarray = field(default_factory=lambda: np.empty(0, np.uint64))
     topic: np.ndarray = field(default_factory=lambda: np.empty(0, np.int32))
 
     def updated(self, hashes: np.ndarray, topic: np.ndarray) -> Codes:
-        """The first of several new codes for one hash wins."""
-        is_named = hashes != BLANK
-        hashes, first = np.unique(np.append(hashes[is_named], self.hashes), return_index=True)
-        return Codes(hashes, np.append(topic[is_named], self.topic)[first].astype(np.int32))
+        """These replace all the codes of their rows."""
+        is_named, stays = hashes != BLANK, ~np.isin(self.hashes, hashes)
+        hashes = np.append(hashes[is_named], self.hashes[stays])
+        order = np.argsort(hashes, kind="stable")
+        topic = np.append(topic[is_named], self.topic[stays]).astype(np.int32)
+        return Codes(hashes[order], topic[order])
+
+    def moved(self, hashes: np.ndarray, topic: np.ndarray) -> Codes:
+        """With another own topic for each of these rows, which have codes."""
+        moved = self.topic.copy()
+        moved[np.searchsorted(self.hashes, hashes)] = topic
+        return replace(self, topic=moved)
+
+    def find_all(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row once for each of its codes, and those topics."""
+        first, end = (np.searchsorted(self.hashes, hashes, side) for side in ("left", "right"))
+        rows = np.repeat(np.arange(len(hashes)), end - first)
+        return rows, self.topic[first[rows] + np.arange(len(rows)) - np.searchsorted(rows, rows)]
 
     def find(self, hashes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that have a code, and their topics."""
+        """The rows that have a code, and their own topics."""
         rows = np.flatnonzero(np.isin(hashes, self.hashes))
         return rows, self.topic[np.searchsorted(self.hashes, hashes[rows])]
 
@@ -68,6 +84,9 @@ class Placer:
     splits: tuple[Split, ...] = ()
     dropped: Centres | None = None  # leaves that were dropped before the tree grew
     codes: Codes = field(default_factory=Codes)
+    coders: tuple[Coder, ...] = ()  # of the named topics: by words, and then with vectors
+    # The rows that were there before a new subject, each with the first split that cannot take it.
+    settled: Codes = field(default_factory=Codes)
 
     @classmethod
     def of(cls, fitted: Fitted) -> Placer:
@@ -78,32 +97,70 @@ class Placer:
     def predictor(self) -> Predictor:
         return Predictor(self.fitted)
 
-    def with_limits(self, members: Documents, leaf: np.ndarray, share: float) -> Placer:
+    @property
+    def has_drops(self) -> bool:
+        return self.dropped is not None or DROPPED in self.topic
+
+    def coder_for(self, has_vectors: bool) -> Coder | None:
+        return self.coders[-1 if has_vectors else 0] if self.coders else None
+
+    def document_frequency(self, n_terms: int) -> np.ndarray | None:
+        """The distinct rows that hold each term, among those that the centres were made from."""
+        if self.centres is None:
+            return None
+        most = np.zeros(n_terms, np.int64)
+        for centres in self.centres, *(split.parts for split in self.splits):
+            known = most[: len(centres.document_frequency)]
+            np.maximum(known, centres.document_frequency, out=known)
+        return most
+
+    def infer(self, documents: Documents, n_threads: int) -> Inference:
+        counts = documents.in_first(self.fitted.counts.shape[1]).counts
+        return self.predictor.infer(counts, n_threads, documents.vectors)
+
+    def with_limits(
+        self, members: Documents, leaf: np.ndarray, is_vouched: np.ndarray, share: float
+    ) -> Placer:
         """Limits that set aside at most `share` of rows like `members`, which made the centres.
 
-        The share is lowered by its standard error, since the members are only a sample.
+        The share is lowered by its standard error, since the members are only a sample. Members
+        that fall short leave the centres, or they would vouch for themselves.
         """
         if not share or not len(members) or self.fitted.priors.depth == 1:
             return self
+        assert self.centres is not None
         share = max(share - _STANDARD_ERRORS * np.sqrt(share * (1 - share) / len(members)), 0)
-
-        def limit(documents: Documents) -> float:
+        limits = []
+        for documents, most in zip(members.with_and_without_vectors(), _ALIKE, strict=False):
             likeness = self._likeness(documents, leaf, leave_out=True)[:, -1]
-            return min(float(np.quantile(likeness, share, method="lower")), _ALIKE)
-
-        by_words = limit(replace(members, vectors=None))
-        return replace(
-            self, limits=(by_words, by_words if members.vectors is None else limit(members))
-        )
+            limits.append(min(float(np.quantile(likeness, share, method="lower")), most))
+        stays = is_vouched | (likeness >= limits[-1])
+        centres = self.centres.of_others(members, np.where(stays, leaf, -1), len(self.centres))
+        return replace(self, centres=centres, limits=(limits[0], limits[-1]))
 
     def place(self, documents: Documents, inference: Inference) -> tuple[np.ndarray, np.ndarray]:
         """Each row's published topic, and whether a person gave it."""
-        group = self._parted(documents, self._group(documents, inference.leaf))
+        leaf, evidence = self._by_evidence(documents, inference.leaf)
+        group = self._parted(documents, leaf, self._group(documents, leaf, evidence))
         topic, is_coded = self.topic[group].clip(0), np.zeros(len(documents), bool)
         if len(self.codes.hashes):
             rows, topics = self.codes.find(documents.hashes)
             topic[rows], is_coded[rows] = topics, True
         return topic, is_coded
+
+    def named(self, documents: Documents, inference: Inference) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and published topics of all the names that apply."""
+        if (coder := self.coder_for(documents.vectors is not None)) is None:
+            return np.empty(0, int), np.empty(0, int)
+        applies = coder.judge(documents, self._name_of[inference.leaf]).applies.tocoo()
+        # An edit may have moved any leaf of a name, so the tag goes by the likeliest of them.
+        leaf = self._leaves_under(documents, applies.row, applies.col, inference.leaf)
+        topic = self.topic[self._parted(documents, inference.leaf, leaf, applies.row)]
+        return applies.row[topic != DROPPED], topic[topic != DROPPED]
+
+    def is_named(self, n_topics: int) -> np.ndarray:
+        """Whether each published topic holds the rows of a name that goes by evidence."""
+        return np.isin(np.arange(n_topics), self.topic[: len(self._name_of)][self._name_of >= 0])
 
     def leaf_proba(
         self, documents: Documents, inference: Inference, n_topics: int
@@ -111,20 +168,16 @@ class Placer:
         """(documents, published topics) chances of the leaves, without the dropped ones."""
         chances = inference.path_proba[:, self.predictor.leaves].tocoo()
         row = chances.row
-        group = self._parted(documents, self.predictor.leaves[chances.col], row)
+        group = self._parted(documents, inference.leaf, self.predictor.leaves[chances.col], row)
         stays = self.topic[group] != DROPPED
         where = row[stays], self.topic[group[stays]]
         return sparse.csr_array((chances.data[stays], where), (len(documents), n_topics))
 
-    def is_dropped(self, documents: Documents, n_threads: int) -> np.ndarray:
+    def is_dropped(self, documents: Documents, inference: Inference) -> np.ndarray:
         """Whether each row belongs to a leaf that was dropped."""
-        if self.dropped is None and DROPPED not in self.topic:
-            return np.zeros(len(documents), bool)
-        known = replace(documents, counts=documents.counts[:, : self.fitted.counts.shape[1]])
-        leaf = self.predictor.infer(known.counts, n_threads, known.vectors).leaf
-        return (self.topic[self._parted(known, leaf)] == DROPPED) | self._is_like_dropped(
-            known, leaf
-        )
+        leaf = self._by_evidence(documents, inference.leaf)[0]
+        is_dropped = self.topic[self._parted(documents, leaf, leaf)] == DROPPED
+        return is_dropped | self._is_like_dropped(documents, leaf)
 
     def mapped(self, new_ids: np.ndarray) -> Placer:
         """After each published topic's own rows have gone to another, or been DROPPED."""
@@ -136,29 +189,76 @@ class Placer:
         """Without the cached tables."""
         return {name: vars(self)[name] for name in self.__dataclass_fields__}
 
-    def _parted(
-        self, documents: Documents, group: np.ndarray, row: np.ndarray | None = None
-    ) -> np.ndarray:
-        """Each `group` after the splits, for the document in its place, or else in `row`."""
-        group, first = group.copy(), len(self.fitted.parent)
-        for split in self.splits:
-            if len(at := np.flatnonzero(np.isin(group, split.groups))):
-                rows, which = np.unique(at if row is None else row[at], return_inverse=True)
-                part = split.parts.likeness_to_all(documents.only(rows)).argmax(axis=1)
-                group[at] = first + part[which]
-            first += len(split.parts)
-        return group
+    def _by_evidence(self, documents: Documents, leaf: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A row goes to the name that has the best case. From a found topic, that must be strong.
 
-    def _group(self, documents: Documents, leaf: np.ndarray) -> np.ndarray:
+        Also gives that evidence, which for a row in a found topic is just enough.
+        """
+        leaf, evidence, name = leaf.copy(), np.full(len(leaf), LEAST), self._name_of[leaf]
+        if (coder := self.coder_for(documents.vectors is not None)) is not None:
+            verdict = coder.judge(documents, np.where(documents.has_evidence, name, -1))
+            rows = np.flatnonzero(
+                (name >= 0) | ~documents.has_evidence | (verdict.evidence >= STRONG)
+            )
+            leaf[rows] = self._leaves_under(documents, rows, verdict.best[rows], leaf)
+            evidence[rows] = verdict.evidence[rows]
+        return leaf, evidence
+
+    def _leaves_under(
+        self, documents: Documents, rows: np.ndarray, name: np.ndarray, likeliest: np.ndarray
+    ) -> np.ndarray:
+        """Each row's `likeliest` leaf if that has the `name`, or else its nearest that has."""
+        assert self.centres is not None
+        leaf = likeliest[rows]
+        is_elsewhere = self._name_of[leaf] != name
+        for wanted in np.unique(name[is_elsewhere]).tolist():
+            at = np.flatnonzero(is_elsewhere & (name == wanted))
+            if not len(leaves := np.flatnonzero(self._name_of == wanted)):
+                continue
+            likeness = self.centres.likeness(
+                documents.only(rows[at]), np.tile(leaves, (len(at), 1))
+            )
+            leaf[at] = leaves[likeness.argmax(axis=1)]
+        return leaf
+
+    def _group(self, documents: Documents, leaf: np.ndarray, evidence: np.ndarray) -> np.ndarray:
         """The deepest fitted topic that describes each row: its leaf, or else a fork above it."""
         parent, depth = self.fitted.parent, self.fitted.priors.depth
         group, limit = leaf.copy(), self.limits[documents.vectors is not None]
         if limit > -1:
             paths = paths_to(leaf, parent, depth)
-            holds = self._likeness(documents, leaf) >= limit
+            holds = (self._likeness(documents, leaf) >= limit) & (evidence >= LEAST)[:, None]
             holds[:, :-1] &= (np.bincount(parent[1:]) > 1)[paths[:, 1:-1]]
             group = paths[np.arange(len(leaf)), (holds * np.arange(1, depth)).max(axis=1)]
-        return np.where(documents.has_evidence & ~self._is_like_dropped(documents, leaf), group, 0)
+        group = np.where(evidence >= 1, leaf, group * documents.has_evidence)
+        return group * ~self._is_like_dropped(documents, leaf)
+
+    def _parted(
+        self,
+        documents: Documents,
+        leaf: np.ndarray,
+        group: np.ndarray,
+        row: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Each `group` after the splits, for the document in its place, or else in `row`."""
+        group, first = group.copy(), len(self.fitted.parent)
+        if any(split.is_new for split in self.splits):
+            assert self.centres is not None
+            to_beat = self.centres.likeness(documents, leaf[:, None])[:, 0]
+            to_beat = to_beat.clip(max(self.limits[documents.vectors is not None], 0))
+            is_settled, since = self.settled.find(documents.hashes)
+        for number, split in enumerate(self.splits):
+            if len(at := np.flatnonzero(np.isin(group, split.groups))):
+                rows, which = np.unique(at if row is None else row[at], return_inverse=True)
+                likeness = split.parts.likeness_to_all(documents.only(rows))
+                goes = np.ones(len(rows), bool)
+                if split.is_new:
+                    to_beat[is_settled[since <= number]] = np.inf
+                    goes = likeness.max(axis=1) > to_beat[rows]
+                    to_beat[rows] = np.maximum(to_beat[rows], likeness.max(axis=1))
+                group[at] = np.where(goes[which], first + likeness.argmax(axis=1)[which], group[at])
+            first += len(split.parts)
+        return group
 
     def _is_like_dropped(self, documents: Documents, leaf: np.ndarray) -> np.ndarray:
         if self.dropped is None or self.centres is None:
@@ -176,6 +276,16 @@ class Placer:
             self._subtrees.likeness(documents.only(rows), paths[rows], leave_out) for rows in blocks
         ]
         return np.concatenate(likeness).cumsum(axis=1) / np.arange(1, paths.shape[1] + 1)
+
+    @cached_property
+    def _name_of(self) -> np.ndarray:
+        """For each fitted leaf, the coders' name that judges its rows, or -1."""
+        name = np.full(len(self.fitted.parent), -1)
+        for coder in self.coders[:1]:
+            below = subtree_matrix(self.fitted.parent)[coder.topic].tocoo()
+            is_judged = np.isin(below.col, coder.leaves)
+            name[below.col[is_judged]] = below.row[is_judged]
+        return name
 
     @cached_property
     def _subtrees(self) -> Centres:

@@ -28,7 +28,7 @@ class Placement:
 
     @cached_property
     def answers(self) -> Answers:
-        topic, is_coded = self.record.placer.place(self.documents, self._as_fitted)
+        topic, is_coded = self.record.placer.place(self.documents, self.as_fitted)
         status = statuses_of(self.record, topic, self.documents.is_empty & ~is_coded, is_coded)
         return Answers.of(topic, status, len(self.record.fitted.parent))
 
@@ -70,7 +70,7 @@ class Placement:
     def inference(self) -> Inference:
         """What the published topics' words say of each document."""
         if self.record.placer.fitted is self.record.fitted:
-            return self._as_fitted
+            return self.as_fitted
         counts, vectors = self.documents.counts, self.documents.vectors
         return self.record.predictor.infer(counts, self.n_threads, vectors)
 
@@ -79,8 +79,8 @@ class Placement:
         """(documents, topics). Each level sums to 1, and a merge has the sum of its parts."""
         record, n_topics = self.record, len(self.record.fitted.parent)
         if record.placer.fitted is record.fitted:
-            return self._as_fitted.path_proba
-        leaves = record.placer.leaf_proba(self.documents, self._as_fitted, n_topics)
+            return self.as_fitted.path_proba
+        leaves = record.placer.leaf_proba(self.documents, self.as_fitted, n_topics)
         total = leaves.sum(axis=1)
         proba = sparse.diags_array(1 / total.clip(1e-300)) @ leaves
         proba = sparse.csr_array(proba @ subtree_matrix(record.fitted.parent).T)
@@ -95,9 +95,9 @@ class Placement:
         return self.path_proba[rows, topics.clip(0).ravel()].reshape(topics.shape) * (topics >= 0)
 
     @cached_property
-    def _as_fitted(self) -> Inference:
-        counts, vectors = self.documents.counts, self.documents.vectors
-        return self.record.placer.predictor.infer(counts, self.n_threads, vectors)
+    def as_fitted(self) -> Inference:
+        """What the topics' words said before any edit."""
+        return self.record.placer.infer(self.documents, self.n_threads)
 
 
 def place(
@@ -112,6 +112,8 @@ def place(
     documents = Documents.in_columns(X, record.columns, record.n_terms)
     with_texts = replace(documents, texts=documents.texts or texts)
     vectors = vectors_of(record, with_texts, embeddings, encoder)
+    if record.columns.tokeniser is not None:  # it knows its rows by their texts
+        documents = with_texts
     return Placement(record, documents.with_vectors(vectors), n_threads)
 
 

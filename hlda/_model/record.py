@@ -86,7 +86,7 @@ class Record:
 
     @cached_property
     def tree(self) -> TopicTree:
-        fitted, topic, centres = self.fitted, self.answers.topic, self.placer.centres
+        fitted, topic = self.fitted, self.answers.topic
         return TopicTree(
             fitted.parent,
             fitted.counts,
@@ -100,7 +100,7 @@ class Record:
             n_empty=self.answers.n_empty,
             descriptions=self.sentences,
             padding=self.is_padding,
-            document_frequency=None if centres is None else centres.document_frequency,
+            document_frequency=self.placer.document_frequency(self.n_terms),
         )
 
     @cached_property
@@ -132,6 +132,23 @@ class Record:
             is_padding[topic] = not (is_named[topic] and is_named[parent[topic]])
             is_named[topic] |= is_named[parent[topic]]
         return is_padding
+
+    @property
+    def bottoms(self) -> np.ndarray:
+        """For each topic, the leaf of its padding if it is shown as a leaf, or else itself."""
+        own = np.arange(len(self.fitted.parent))
+        end = own.copy()
+        for topic in np.flatnonzero(self.is_padding)[::-1].tolist():
+            end[self.fitted.parent[topic]] = end[topic]
+        return np.where(self.is_leaf[end], end, own)
+
+    def automatic_names(self) -> dict[int, Description]:
+        """Of every topic. One made from words changes with its rivals, unless written down."""
+        unnamed = self.tree.with_labels(dict.fromkeys(self.labels))
+        return {
+            topic: self.descriptions.get(topic) or Description(unnamed.label(topic), ())
+            for topic in range(len(unnamed))
+        }
 
     def paths_to(self, topics: np.ndarray) -> np.ndarray:
         """(len(topics), depth): the path to each topic, and -1 on the levels below it."""

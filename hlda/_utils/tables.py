@@ -84,3 +84,13 @@ def leaf_profiles(
 ) -> sparse.csr_array:
     """(leaves, terms): the damped counts of each leaf's documents."""
     return summed_groups(counts, indicator(leaf, n_leaves), run or Map(), damped)
+
+
+def cells_of(table: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """`table[rows, columns]` by binary search, where SciPy may scan a whole row for each cell."""
+    cells = (table if table.has_sorted_indices else table.sorted_indices()).tocoo()
+    width = table.shape[1]
+    keys = np.append(cells.row.astype(np.int64) * width + cells.col, table.shape[0] * width)
+    wanted = rows.astype(np.int64) * width + columns
+    found = np.searchsorted(keys, wanted)
+    return np.where(keys[found] == wanted, np.append(cells.data, 0)[found], 0)

@@ -53,10 +53,6 @@ class _UnspacedTextError(ValueError):
     """The vectorizer would take whole sentences for words."""
 
 
-def apply_vectorizer(fitted: Any, documents: Iterable[Document]) -> sparse.csr_array:
-    return count_terms(fitted, documents).counts
-
-
 def fit_terms(vectorizer: Any, documents: Iterable[Document]) -> tuple[Any, Counted]:
     """Fit a copy of `vectorizer`, or the default one for None. Return it and the counts."""
     documents = list(documents)

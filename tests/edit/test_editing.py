@@ -12,9 +12,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import hlda.report
 from hlda import HierarchicalLDA
-from hlda._edit.pieces import cells_of
 from hlda._estimator import copy_with, record_of
-from hlda._utils.tables import indicator
+from hlda._utils.tables import cells_of, indicator
 from hlda.simulate import balanced_tree, make_corpus
 
 N_FITTED = 360

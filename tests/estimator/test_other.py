@@ -56,6 +56,14 @@ def test_unknown_words_are_evidence_against_every_topic():
     np.testing.assert_allclose(model.transform(STRANGERS).sum(axis=1), 1)
 
 
+def test_a_stranger_in_the_fit_does_not_vouch_for_itself(docstrings):
+    strangers = [
+        f"{word} concert in the park, with a large {word} orchestra" for word in ("jazz", "folk")
+    ]
+    model = fit([*docstrings[::4], strangers[0], "a recipe for soup, with a large onion"])
+    assert model.labels_[-2:].tolist() == [-1, -1] == model.predict(strangers).tolist()
+
+
 def test_with_no_other_every_row_with_a_known_word_is_placed():
     assert (fit(TICKETS, other=0).predict([*STRANGERS, "N/A"]) >= 0).tolist() == [
         True,

@@ -46,7 +46,7 @@ def test_a_table_of_ids_and_texts_is_refused(table, ids):
 @pytest.mark.parametrize("table", TABLES)
 def test_a_table_of_counts_names_its_terms(table):
     tree = hlda.HierarchicalLDA(1).fit(table({"fee": [1, 0], "card": [2, 3]})).tree_
-    assert tree.counts.toarray().tolist() == [[1, 5]]
+    assert tree.counts.toarray().round(6).tolist() == [[1, 5]]
     assert tree.vocabulary.tolist() == ["fee", "card"]
 
 

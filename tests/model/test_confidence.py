@@ -24,9 +24,10 @@ def test_every_kind_of_input_has_a_confidence(text_model, model, counts, tokens)
         assert 0.9 < np.median(found) <= found.max() <= 1 + 1e-9
 
 
-def test_a_half_with_no_known_word_has_no_say(text_model, texts, terms):
+def test_a_half_with_no_known_word_has_no_say(text_model, texts):
     model = clone(text_model).set_params(other=0).fit(texts)
-    short = [terms[0], f"{terms[0]} unheard unheard unheard"]
+    word = model.tree_.vocabulary[0]
+    short = [word, f"{word} unheard unheard unheard"]
     np.testing.assert_allclose(model.confidence(short), model.transform_level(short, 2).max(axis=1))
 
 

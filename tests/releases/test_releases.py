@@ -43,8 +43,9 @@ def assert_answers(model, expected, embeddings=None):
         np.testing.assert_allclose(found.pop(name), expected.pop(name), rtol=1e-4, atol=1e-7)
     # The last query is empty, and earlier releases gave it the largest leaf.
     assert found["paths"].pop()[1:] == [-1] * (len(expected["paths"].pop()) - 1)
-    for topic in np.flatnonzero(model.tree_.padding) if "labels" in expected else ():
-        expected["labels"][topic] = found["labels"][topic]  # it now goes by its parent's label
+    padding = np.flatnonzero(model.tree_.padding if "labels" in expected else [])
+    for topic in *padding, *model.tree_.parent[padding]:  # a chain now has one label
+        expected["labels"][topic] = found["labels"][topic]
     assert found == expected
 
 

@@ -32,7 +32,8 @@ def children(model, k):
 def assert_whole(model):
     tree = model.tree_
     below = np.bincount(tree.parent[1:], tree.n_documents[1:], len(tree))
-    assert (below == tree.n_documents)[tree.level < tree.depth - 1].all()
+    assert (below == tree.n_documents)[(tree.level > 0) & (tree.level < tree.depth - 1)].all()
+    assert below[0] <= tree.n_documents[0]  # the rest are in Other
     assert (tree.level[tree.leaves] == tree.depth - 1).all()
     np.testing.assert_allclose(pickle.loads(pickle.dumps(model)).transform(TEXTS).sum(axis=1), 1)
 
@@ -119,12 +120,13 @@ class TestLabels:
         assert names_of(model) == [*np.repeat(["Cats", "Dogs", "Bonds"], 40), *[None] * 80]
         assert children(model, topic(model, "Pets")) == {"Cats", "Dogs"}
 
-    def test_a_pin_holds_against_the_words_for_a_copy_and_for_an_empty_row(self):
-        texts = [*TEXTS, TEXTS[0], TEXTS[0], "", ""]
+    def test_a_pin_holds_against_the_words_and_for_a_copy_but_not_for_an_empty_row(self):
+        texts = [*TEXTS, TEXTS[0], TEXTS[1], "", ""]
         model = fit(texts, [None] * 200 + ["bonds", "Money", "Stocks", "Pets"])
-        assert names_of(model)[1:201] == [*EXPECTED[1:], "Bonds"]  # row 0 may follow its copy
+        assert names_of(model)[2:201] == [*EXPECTED[2:], "Bonds"]
         assert model.paths_[201, 1] == topic(model, "Money")
-        assert names_of(model)[202:] == ["Stocks", "Pets"]
+        np.testing.assert_array_equal(model.paths_[:2], model.paths_[200:202])
+        assert names_of(model)[202:] == [None, None]
 
     def test_no_labels_and_y_change_nothing(self):
         plain = HierarchicalLDA(random_state=0).fit(TEXTS, SUBJECTS)

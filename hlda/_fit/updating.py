@@ -1,0 +1,148 @@
+"""Adds rows to a finished model. Nothing is fitted again: a new subject becomes a further leaf."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+
+from hlda._core.columns import Ids
+from hlda._core.fitted import Fitted
+from hlda._core.settings import Settings
+from hlda._input.corpus import Documents
+from hlda._model.labelling import described
+from hlda._model.placer import DROPPED, OTHER, Split
+from hlda._model.placing import Placement
+from hlda._model.record import Answers, Record
+from hlda._training.trainer import start
+from hlda._utils.tables import indicator, leaf_profiles, unit_rows
+
+# A leaf of the new rows is a new subject if this many of them, and this share, are strangers.
+_FEWEST_STRANGERS, _SHARE_OF_STRANGERS = 10, 1 / 4
+_ONE_SUBJECT = 0.15  # the cosine between the words of two such leaves that joins them
+# Two people hardly write the same text of this many words, so files that share some overlap.
+_LONG_TEXT, _OVERLAP = 8, 0.05
+
+
+def updated(record: Record, batch: Documents, n_threads: int) -> Record:
+    """`batch` is in the model's terms, and then in its own new ones."""
+    old = record.answers
+    assert old.topic is not None and old.status is not None and old.hashes is not None
+    rows = np.flatnonzero(~_were_counted(batch, old.hashes))
+    if not len(rows):
+        return replace(record, new_ids=None)
+    ids, batch = _joined_ids(record.ids, batch.ids, rows), batch.only(rows)
+    fitted = record.fitted.widened(len(record.tree), batch.counts.shape[1])
+    new = replace(record, fitted=fitted, columns=batch.columns, ids=ids, chain=None, new_ids=None)
+    subject = _new_subjects(Placement(new, batch, n_threads))
+    if (subject >= 0).any():
+        new = _with_leaves(new, batch, subject)
+    placed = Placement(new, batch, n_threads)
+    added = placed.answers.after(old)
+    answers = Answers(
+        added.n_rows,
+        added.n_empty,
+        np.append(old.topic, placed.topic),
+        np.append(old.status, np.asarray(added.status)),
+        np.append(old.hashes, batch.hashes),
+    )
+    new = replace(new, answers=answers)
+    if len(new.tree) == len(record.tree):
+        return new
+    found = described(new, batch.texts, placed.leaf).descriptions
+    return replace(new, descriptions=found | record.automatic_names())
+
+
+def _were_counted(batch: Documents, counted: np.ndarray) -> np.ndarray:
+    """In a file that overlaps the earlier ones, each earlier row accounts for one of its text.
+
+    In any other, a text that was seen before is another person's same answer.
+    """
+    left, is_repeat = Counter(counted.tolist()), np.zeros(len(batch), bool)
+    for row, key in enumerate(batch.hashes.tolist()):
+        is_repeat[row] = left[key] > 0
+        left[key] -= 1
+    is_long = batch.counts.sum(axis=1) + batch.n_unknown >= _LONG_TEXT
+    is_nested = is_repeat.sum() == min(len(batch), len(counted))
+    return is_repeat & (is_nested or is_repeat[is_long].sum() > _OVERLAP * is_long.sum())
+
+
+def _joined_ids(old: Ids | None, new: Ids | None, rows: np.ndarray) -> Ids | None:
+    return old and new and Ids([*old.values, *new.values[rows]], old.name)
+
+
+def _new_subjects(placed: Placement) -> np.ndarray:
+    """Each row's new subject, from 0 and the largest first, or -1."""
+    placer, batch = placed.record.placer, placed.documents
+    assert placer.centres is not None
+    is_free = ~placer.is_dropped(batch, placed.as_fitted) & ~np.isin(
+        batch.hashes, placer.codes.hashes
+    )
+    rows = np.intersect1d(np.flatnonzero(is_free & batch.has_evidence), batch.distinct())
+    subject, members = np.full(len(batch), -1), batch.only(rows)
+    if len(rows) < _FEWEST_STRANGERS or placed.record.tree.depth == 1:
+        return subject
+    is_stranger = placed.answers.status == OTHER
+    if max(placer.limits) == -1:  # it sets no row aside, so those stand out that suit it least
+        likeness = placer.centres.likeness(batch, placed.as_fitted.leaf[:, None])[:, 0]
+        is_stranger = likeness < np.median(likeness) / 2
+    settings = Settings(depth=2, n_threads=placed.n_threads)
+    leaf = np.asarray(start(members.counts, settings, 0, members.vectors).result()[0].paths)[:, 1]
+    n_strangers, sizes = np.bincount(leaf, is_stranger[rows]), np.bincount(leaf)
+    leaves = np.flatnonzero((n_strangers >= _SHARE_OF_STRANGERS * sizes) & (sizes > 0))
+    # The words are weighed as in the old rows, or a batch on one subject would hide what it shares.
+    centres = placer.centres.widened(members).of_others(members, leaf, len(sizes))
+    words = unit_rows(centres.words[leaves])
+    group = connected_components(words @ words.T >= _ONE_SUBJECT, directed=False)[1]
+    n_held = np.bincount(group, n_strangers[leaves])
+    for number, found in enumerate(np.argsort(-n_held, kind="stable")):
+        if n_held[found] >= _FEWEST_STRANGERS:
+            subject[rows[np.isin(leaf, leaves[group == found])]] = number
+    return subject
+
+
+def _with_leaves(record: Record, batch: Documents, subject: np.ndarray) -> Record:
+    """Each subject gets a path of its own from the root, and may take any row that is not old."""
+    placer, n_subjects = record.placer, subject.max() + 1
+    assert placer.centres is not None and record.answers.hashes is not None
+    fitted, leaves = _with_paths(record.fitted, batch, subject)
+    parts = placer.centres.counting(batch.only(batch.distinct())).of_others(
+        batch, subject, n_subjects
+    )
+    unseen = np.setdiff1d(record.answers.hashes, placer.settled.hashes)
+    placer = replace(
+        placer,
+        topic=np.append(placer.topic, leaves).astype(np.int32),
+        splits=(*placer.splits, Split(np.flatnonzero(placer.topic != DROPPED), parts, is_new=True)),
+        settled=placer.settled.updated(unseen, np.full(len(unseen), len(placer.splits))),
+    )
+    n_rows = np.pad(record.answers.n_rows, (0, len(fitted.parent) - len(record.tree)))
+    answers = replace(record.answers, n_rows=n_rows)
+    return replace(record, fitted=fitted, placer=placer, answers=answers)
+
+
+def _with_paths(old: Fitted, batch: Documents, subject: np.ndarray) -> tuple[Fitted, np.ndarray]:
+    """The published tree with the subjects' rows on new paths, and the leaves of those."""
+    n_old, n_levels = len(old.parent), old.priors.depth - 1
+    paths = n_old + np.arange((subject.max() + 1) * n_levels).reshape(-1, n_levels)
+    above = np.column_stack([np.zeros(len(paths), int), paths[:, :-1]])
+    parent = np.append(old.parent, above).astype(np.int32)
+    fitted = old.widened(len(parent), batch.counts.shape[1])
+    on_level = [np.where(subject >= 0, topics[subject], -1) for topics in paths.T]
+    through = sum(indicator(topic, len(parent), float) for topic in on_level)
+    n_documents = fitted.n_documents + through.sum(axis=1).astype(np.int64)
+    n_documents[0] += np.count_nonzero(subject >= 0)
+    sums = fitted.vector_sums
+    if sums is not None and batch.vectors is not None:
+        sums = sums + indicator(on_level[-1], len(parent), float) @ batch.vectors
+    return replace(
+        fitted,
+        parent=parent,
+        counts=sparse.csr_array(fitted.counts + through @ batch.counts / n_levels).sorted_indices(),
+        n_documents=n_documents,
+        profiles=fitted.profiles + leaf_profiles(batch.counts, on_level[-1], len(parent)),
+        vector_sums=sums,
+    ), paths[:, -1]
