@@ -16,7 +16,7 @@ from hlda._input.documents import as_text, materialise
 from hlda._input.encoders import is_encoder
 from hlda._input.parameters import count_threads
 from hlda._io import model_file
-from hlda._model import placing
+from hlda._model import placing, tagging
 from hlda._model.confidence import confidence, runners_up
 from hlda._model.examples import typicality
 from hlda._model.outlining import N_SEEDS, outline_of
@@ -84,7 +84,9 @@ class Model:
         """
         X = self._in_own_terms(X, vocabulary)
         embeddings = self._embeddings if embeddings is None else embeddings
-        return Placement(placing.place(self._record, X, embeddings, self.encoder, self._n_threads))
+        return Placement(
+            placing.place(self._record, X, embeddings, self.encoder, self._n_threads), self.encoder
+        )
 
     def count(self, X: Any, *, vocabulary: Any = None) -> sparse.csr_array:
         """The (documents, terms) counts that `place` goes by."""
@@ -142,7 +144,8 @@ class Placement:
         "placed", "coded", "other" or "empty".
     """
 
-    def __init__(self, placed: placing.Placement) -> None:
+    def __init__(self, placed: placing.Placement, encoder: Any) -> None:
+        self._encoder = encoder
         self._placed, self.paths, self.probability = placed, placed.paths, placed.probability
         self.n_words, self.status = placed.n_words, placed.status
 
@@ -153,6 +156,18 @@ class Placement:
     def runners_up(self) -> tuple[np.ndarray, np.ndarray]:
         """Each document's most probable leaf but its own, or -1, and its probability."""
         return runners_up(self._placed)
+
+    def tags(self) -> sparse.csr_array:
+        """As `HierarchicalLDA.tag`."""
+        return tagging.tags_of(self._placed, self._encoder)
+
+    def words_for(self, tags: sparse.csr_array) -> dict[tuple[int, int], list[str]]:
+        """For each (row, topic) of `tags`, up to three of the row's terms that suit the topic."""
+        return tagging.words_for(self._placed, tags)
+
+    def coding_report(self) -> list[tagging.CodeQuality]:
+        """As `HierarchicalLDA.coding_report`, for these documents."""
+        return tagging.coding_report(self._placed.record, self._placed)
 
     def typicality(self) -> np.ndarray:
         """How well each document would serve as an example of each topic of `paths`: 0 to 1."""

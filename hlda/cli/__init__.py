@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from hlda import __version__
-from hlda.cli import _assign, _demo, _edit, _fit, _name, _report, _show, _trends
+from hlda.cli import _assign, _demo, _edit, _fit, _name, _report, _show, _trends, _update
 from hlda.cli._console import describe, say, standard_streams
 from hlda.cli._files import check_outputs, keeping_edited_models
 
@@ -30,6 +30,7 @@ _COMMANDS = {
     "report": _report,
     "name": _name,
     "edit": _edit,
+    "update": _update,
     "demo": _demo,
 }
 _BY_SIGNAL = 128  # plus the signal's number, as shells report it

@@ -6,16 +6,18 @@ import argparse
 import pickle
 import tempfile
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from hlda.cli._console import say, showing_bars
+from hlda.cli._console import showing_bars
 from hlda.cli._inputs import (
     batches_for,
     by_passage,
     check_level,
+    folded,
     kept_names,
     load_model,
     passage_length,
@@ -33,7 +35,8 @@ from hlda.cli._options import (
     share,
 )
 from hlda.cli._quotes import Quotes
-from hlda.cli._tables import DECIMALS, Summary, Table, is_workbook, write_tables
+from hlda.cli._tables import DECIMALS, Table, is_workbook, write_tables
+from hlda.cli._totals import Totals
 from hlda.utils import progress_bar
 
 if TYPE_CHECKING:
@@ -42,8 +45,7 @@ if TYPE_CHECKING:
     from hlda.serving import Model, Placement
 
 SUMMARY = "place documents in a model's tree, and write a table"
-_TOPIC_WORDS, _QUOTES = 10, 3
-_OTHER, _DOUBTFUL, _EMPTY = "Other", "(below the limit)", "(empty)"
+_BEFORE_PLACES = "id", "passage", "start", "end"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -54,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     formats = "a .csv, .xlsx, .parquet or .jsonl file (default: CSV on standard output)"
     add("-o", "--output", type=Target, metavar="FILE", help=formats)
     add_keeping(parser)
+    add("--tags", action="store_true", help="add a 0/1 column a topic: all that a row speaks of")
     add("--details", action="store_true", help="add level labels, the runner-up and a confidence")
 
     table = parser.add_argument_group("other tables")
@@ -75,11 +78,12 @@ def run(arguments: Namespace) -> None:
     with tempfile.TemporaryFile() as spool, showing_bars(arguments):
         quotes = Quotes(spool) if is_workbook(arguments.output) else None
         assignments = _Assignments(model, arguments, quotes)
+        totals = assignments.totals
         rows = _with_kept_columns(map(assignments.of, batches_for(model, arguments)), arguments)
-        sheets = {"Documents": rows, "Topics": assignments.topics()}
-        write_tables(arguments.output, sheets, arguments.bom, assignments.summary)
+        sheets = {"Documents": rows, "Topics": totals.topics(), "Coding": totals.coding()}
+        write_tables(arguments.output, sheets, arguments.bom, totals.summary)
     if not arguments.quiet:
-        assignments.report()
+        totals.report()
 
 
 class _Rows(NamedTuple):
@@ -93,23 +97,24 @@ class _Assignments:
     """Turns batches of documents into rows, and keeps count of them."""
 
     def __init__(self, model: Model, arguments: Namespace, quotes: Quotes | None) -> None:
-        self._quotes, self._paths = quotes, list[np.ndarray]()
         self._model, self._tree, self._arguments = model, model.tree, arguments
         # Other comes last, where -1 finds it.
         self._labels = np.array([*map(model.tree.label, [*range(len(model.tree)), -1])], object)
         if arguments.mix:
-            if (arguments.min_probability, arguments.min_confidence) != (None, None):
+            if (arguments.min_probability, arguments.min_confidence) != (
+                None,
+                None,
+            ) or arguments.tags:
                 raise ValueError(
-                    "--mix gives shares, so it takes no least probability or confidence."
+                    "--mix gives shares, so it takes no --tags, least probability or confidence."
                 )
             arguments.passages = True
             self._level = check_level(model, 1 if arguments.level is None else arguments.level)
         elif arguments.level is not None:
             raise ValueError("--level needs --mix. Without it, every level has a column.")
         self._length = passage_length(arguments, model.reading)
-        self._noun = "passages" if self._length and not arguments.mix else "documents"
-        self._n_in_topic = np.zeros(len(model.tree), np.int64)
-        self._n_apart = dict.fromkeys([_OTHER, _DOUBTFUL, _EMPTY], 0)
+        noun = "passages" if self._length and not arguments.mix else "documents"
+        self.totals = Totals(model.tree, noun, quotes)
 
     def of(self, batch: Corpus) -> _Rows:
         if self._length is None:
@@ -128,83 +133,10 @@ class _Assignments:
         }
         return _Rows(table | self._places(placed), pieces)
 
-    def topics(self) -> Iterator[Table]:
-        """One table, made when it is asked for."""
-        yield self._topics()
-
-    def summary(self) -> Summary:
-        assert self._quotes is not None
-        table, paths = self._topics(), np.concatenate(self._paths)
-        topics, quoted = table["topic"].filled(-1).tolist(), {}
-        # The deepest topics choose first, since a row is quoted only once.
-        for topic in sorted(filter(lambda k: k > 0, topics), key=lambda k: -self._tree.level[k]):
-            level = self._tree.level[topic]
-            quoted[topic] = self._quotes.choose(
-                np.flatnonzero(paths[:, level] == topic), level, _QUOTES
-            )
-        lines = [quoted.get(topic, []) for topic in topics]
-        in_other = np.flatnonzero((paths[:, 0] == 0) & (paths[:, -1] < 0))
-        lines[topics.index(-1)] = self._quotes.choose(in_other, -1, _QUOTES)
-        columns = {
-            "topic": [f"All {self._noun} with text", *table["label"][1:]],
-            **{name: table[name] for name in (self._noun, "share", "description")},
-            **{
-                f"quote {k + 1}": [[*line, *[""] * _QUOTES][k] for line in lines]
-                for k in range(_QUOTES)
-            },
-        }
-        if not any(columns["description"]):
-            del columns["description"]
-        levels = table["level"].filled(1).tolist()
-        return Summary(columns, [*levels[:-1], 0])
-
-    def report(self) -> None:
-        n_other, n_doubtful, n_empty = self._n_apart.values()
-        n_placed = self._n_in_topic[0] - n_other - n_doubtful
-        doubtful = f"{n_doubtful:,} below the limit, " * bool(n_doubtful)
-        say(
-            f"Of {self._n_in_topic[0] + n_empty:,} {self._noun}: {n_placed:,} in a topic, "
-            f"{n_other:,} in Other, {doubtful}{n_empty:,} empty"
-        )
-
     def _place(self, batch: Corpus) -> Placement:
         placed = self._model.place(batch.documents, vocabulary=batch.vocabulary)
-        if self._quotes is not None:
-            self._quotes.add(batch, placed)
-            self._paths.append(np.where((placed.status == "empty")[:, None], -1, placed.paths))
+        self.totals.keep_examples(batch, placed)
         return placed
-
-    def _topics(self) -> Table:
-        """Each topic before its children, larger first, and then the rows that are in no leaf."""
-        tree = self._tree
-        paths = {topic: tree.path(topic) for topic in range(len(tree))}
-        shown = {topic: path[~tree.padding[path]].tolist() for topic, path in paths.items()}
-        order = np.flatnonzero(~tree.padding).tolist()
-        order.sort(key=lambda topic: [(-self._n_in_topic[k], k) for k in shown[topic]])
-        leaf_of = {shown[leaf][-1]: leaf for leaf in tree.leaves.tolist()}
-        apart = {name: n for name, n in self._n_apart.items() if n or name != _DOUBTFUL}
-        n_rows = np.array([*self._n_in_topic[order], *apart.values()])
-        shares = np.ma.array(n_rows / max(n_rows[0], 1))
-        shares[-1] = np.ma.masked
-
-        def numbers(values: list[int]) -> np.ndarray:
-            return np.ma.masked_less(values + [-1] * len(apart), 0)
-
-        def texts(values: Iterable[str]) -> list[str]:
-            return [*values, *[""] * len(apart)]
-
-        descriptions = tree.descriptions
-        return {
-            "topic": numbers(order),
-            "parent": numbers([[-1, *shown[topic]][-2] for topic in order]),
-            "level": numbers([len(shown[topic]) - 1 for topic in order]),
-            "label": [*self._labels[order], *apart],
-            self._noun: n_rows,
-            "share": shares,
-            "words": texts(", ".join(dict(tree.top_words(k, _TOPIC_WORDS))) for k in order),
-            "description": texts(descriptions.get(topic, "") for topic in order),
-            "leaf": numbers([leaf_of.get(topic, -1) for topic in order]),
-        }
 
     def _places(self, placed: Placement) -> Table:
         arguments, paths, is_empty = self._arguments, placed.paths, placed.status == "empty"
@@ -216,7 +148,7 @@ class _Assignments:
             is_shown &= confidence >= (arguments.min_confidence or 0)
         is_shown = (is_shown | (paths < 0)) & ~is_empty[:, None]
         is_shown[:, 0] = ~is_empty
-        self._count(paths, is_shown)
+        self.totals.count(paths, is_shown)
         labels, levels = np.where(is_shown, self._labels[paths], ""), range(1, self._tree.depth)
         table = {
             "leaf": paths[:, -1],
@@ -237,7 +169,7 @@ class _Assignments:
                 "runner_up_label": np.where(has_rival, self._labels[rival], "").tolist(),
                 "runner_up_probability": np.ma.array(chance, mask=~has_rival),
             }
-        return table
+        return table | self._tags(placed, table) if arguments.tags else table
 
     def _mixes(self, placed: Placement, passages: Passages) -> Table:
         topics = np.flatnonzero(self._tree.level == self._level)
@@ -246,7 +178,7 @@ class _Assignments:
         has_topic = (np.bincount(document, placed.paths[:, self._level] >= 0) > 0) & ~is_empty
         column = np.where(has_topic, shares.argmax(axis=1), -1)
         paths = np.array([*map(self._tree.path, topics.tolist()), [0] + [-1] * self._level])[column]
-        self._count(paths, np.broadcast_to(~is_empty[:, None], paths.shape))
+        self.totals.count(paths, np.broadcast_to(~is_empty[:, None], paths.shape))
         return {
             "topic": paths[:, -1],
             "label": np.where(is_empty, "", self._labels[paths[:, -1]]).tolist(),
@@ -259,12 +191,25 @@ class _Assignments:
             },
         }
 
-    def _count(self, paths: np.ndarray, is_shown: np.ndarray) -> None:
-        """Only an empty row does not show the root."""
-        self._n_in_topic += np.bincount(paths[is_shown & (paths >= 0)], minlength=len(self._tree))
-        self._n_apart[_OTHER] += int(np.sum(is_shown[:, 0] & (paths[:, -1] < 0)))
-        self._n_apart[_DOUBTFUL] += int(np.sum(is_shown[:, 0] & ~is_shown[:, -1]))
-        self._n_apart[_EMPTY] += int(np.sum(~is_shown[:, 0]))
+    def _tags(self, placed: Placement, taken: Iterable[str]) -> Table:
+        """A topic whose name another column has gets its id too."""
+        tags, tree = placed.tags(), self._tree
+        self.totals.count_tags(tags.sum(axis=0))
+        topics = np.flatnonzero(~tree.padding)[1:].tolist()
+        uses = Counter(map(folded, [*self._labels[topics], *taken, *_BEFORE_PLACES, "tag_words"]))
+        heading = {
+            k: self._labels[k] if uses[folded(self._labels[k])] == 1 else f"{self._labels[k]} [{k}]"
+            for k in topics
+        }
+        reasons: list[list[str]] = [[] for _ in placed.paths]
+        for (row, topic), words in placed.words_for(tags).items():
+            if topic in heading and words:
+                reasons[row].append(f"{heading[topic]}: {', '.join(words)}")
+        columns = tags[:, topics].toarray().astype(np.int8).T
+        return {
+            "tag_words": [*map("; ".join, reasons)],
+            **dict(zip(heading.values(), columns, strict=True)),
+        }
 
 
 def _with_kept_columns(batches: Iterable[_Rows], arguments: Namespace) -> Iterator[Table]:

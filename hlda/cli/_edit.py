@@ -10,7 +10,14 @@ from typing import Any
 import hlda
 from hlda.cli._console import say
 from hlda.cli._corrections import is_spreadsheet, read_corrections
-from hlda.cli._inputs import as_estimator, embeddings_for, load_model, read_for
+from hlda.cli._inputs import (
+    as_estimator,
+    embeddings_for,
+    load_model,
+    read_corpus,
+    read_for,
+    save_as_loaded,
+)
 from hlda.cli._options import Source, Target, add_encoder, add_reading, add_running
 from hlda.utils import one_line
 
@@ -85,19 +92,20 @@ def run(arguments: Namespace) -> None:
 
     saved, documents = load_model(arguments), None
     if is_corrections := arguments.edits is not None and is_spreadsheet(arguments.edits):
-        edits = read_corrections(saved, arguments)
+        corpus = None if arguments.input is None else read_corpus(arguments, saved.reading)
+        edits = read_corrections(saved, arguments.edits, corpus, arguments.text_column)
+        documents = None if corpus is None else corpus.documents
     else:
         edits = arguments.options or _read_edits(arguments.edits)
         documents = None if arguments.input is None else read_for(saved, arguments)[1]
     old = as_estimator(saved, arguments)
     embeddings = None if documents is None else embeddings_for(arguments)
     new = old.edit(edits, documents, embeddings=embeddings)
-    kept = saved.to_estimator()
-    new.set_params(encoder=kept.encoder, n_jobs=kept.n_jobs, verbose=kept.verbose)
-    new.save(arguments.output)
+    save_as_loaded(new, saved, arguments.output)
     if not arguments.quiet:
         for edit in edits if is_corrections else ():
-            say(f"Moved {len(edit['texts']):,} to {old.tree_.label(edit['topic'])}")
+            name = f"the new topic {edit['as']}" if "as" in edit else old.tree_.label(edit["topic"])
+            say(f"Moved {len(edit['texts']):,} to {name}")
         _print_new_ids(old, new)
         say(f"Saved {sum(~new.tree_.padding):,} topics to {arguments.output}")
 

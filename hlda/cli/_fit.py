@@ -7,7 +7,6 @@ import os
 import re
 import sys
 from argparse import Namespace
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,10 +14,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import hlda
-from hlda.cli._console import ProgressLog, logged, say, showing_bars, warn
+from hlda.cli._coding import label_columns, labels_of, read_codebook, report_lines
+from hlda.cli._console import ProgressLog, logged, say, showing_bars
 from hlda.cli._inputs import (
-    find_column,
-    folded,
     in_passages,
     passage_length,
     read_batches,
@@ -61,8 +59,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Target, metavar="MODEL", required=True, help="the file to write")
     add("--resolution", type=float, metavar="X", help="larger gives finer topics (default: 1)")
     add("--depth", type=each(int), metavar="N", help="levels with the root, or auto (default: 3)")
-    add("--outline", type=Source, metavar="FILE", help="topics that you know, with seed words")
-    add("--label-column", action="append", metavar="NAME", help="your codes; repeat it for levels")
+    add("--outline", type=Source, metavar="FILE", help="your topics: a list, or a codebook sheet")
+    add("--label-column", action="append", metavar="NAME", help="your codes; repeat it, or use *")
     switch_off("--no-encoder", dest="encoder", help="go by words alone, even for short texts")
     add_reading(parser)
 
@@ -116,12 +114,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    destination = Destination(arguments)
+    destination, book = Destination(arguments), read_codebook(arguments.outline)
     model = hlda.HierarchicalLDA(
         random_state=arguments.seed,
         n_jobs=arguments.jobs,
         encoder=None if arguments.encoder is False else arguments.encoder,
-        outline=_read_outline(arguments.outline),
+        outline=book.outline,
         **pick(arguments, _MODEL_OPTIONS),
     ).check_params()
     vectorizer = _choose_vectorizer(arguments)
@@ -141,7 +139,7 @@ def run(arguments: Namespace) -> None:
         model.set_params(
             encoder=continued.encoder if continued else _encoder_for(corpus, arguments)
         )
-    labels = _labels_of(corpus, arguments)
+    labels = labels_of(corpus, arguments, book)
     n_documents = len(corpus) if sample is None else sample.n_documents
     with destination.keeping_the_work(model.set_params(vectorizer=vectorizer), reading):
         with showing_sweeps(model, n_documents, corpus.notes, arguments.quiet):
@@ -152,10 +150,20 @@ def run(arguments: Namespace) -> None:
                 hlda.streaming.fit(model, source, sample=sample, labels=labels)
         if limits := pick(arguments, "min_documents max_leaves"):
             model = model.prune(**limits)
+        names = model.tree_.custom_labels.items()
+        if edits := [
+            {"op": "describe", "topic": topic, "as": book.descriptions[name]}
+            for topic, name in names
+            if name in book.descriptions
+        ]:
+            model = model.edit(edits)
         destination.save(model, corpus, reading)
     if not arguments.quiet:
         tree, n_topics = model.tree_, sum(~model.tree_.padding)
         print(tree, file=sys.stderr)
+        if book.outline or labels:
+            for line in report_lines(model.coding_report(corpus.documents), corpus.documents):
+                say(line)
         say(f"Saved {n_topics:,} topics over {model.n_features_in_:,} terms to {arguments.output}")
 
 
@@ -183,7 +191,10 @@ def _read(arguments: Namespace) -> tuple[Corpus, Sample | None]:
     """The documents to hold in memory: all, or the sample of a large input."""
     if arguments.in_memory or arguments.method == "gibbs" or stored_size(arguments) < _LARGE_BYTES:
         return in_passages(read_corpus(arguments), passage_length(arguments, {})), None
-    sample = hlda.streaming.take_sample(_batches(arguments, "Read"), arguments.label_column or ())
+    names = list(arguments.label_column or ())
+    if any("*" in name for name in names):
+        names = label_columns(list(next(read_batches(arguments, {})).columns), arguments)
+    sample = hlda.streaming.take_sample(_batches(arguments, "Read"), names)
     note = () if sample.is_whole else (f"a sample of {len(sample.corpus):,} finds the topics",)
     return replace(sample.corpus, notes=sample.corpus.notes + note), sample
 
@@ -222,40 +233,6 @@ def _encoder_for(corpus: Corpus, arguments: Namespace) -> str | None:
     if not arguments.quiet:
         say(f"The texts are {found.reason}, so {advice}")
     return encoder
-
-
-def _read_outline(path: str | None) -> dict[str, Any] | None:
-    if path is None:
-        return None
-    text = hlda.readers.read_text(path)
-    try:
-        return hlda.outlines.parse_outline(text)
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
-
-
-def _labels_of(corpus: Corpus, arguments: Namespace) -> list[tuple[str, ...]] | None:
-    """Each row's names, from its label columns in the order given. Empty cells are left out."""
-    if not arguments.label_column:
-        return None
-    known = list(corpus.columns)
-    names = [find_column(name, known, arguments.input) for name in arguments.label_column]
-    rows = zip(*(_spelled_alike(corpus.columns[name]) for name in names), strict=True)
-    # A row that repeats a name, as in "Fees, Fees", means a topic with no subtopic.
-    labels = [tuple(dict.fromkeys(filter(None, row))) for row in rows]
-    if not any(labels):
-        warn(f"No row of {arguments.input} has a label in {' or '.join(map(repr, names))}.")
-    return labels
-
-
-def _spelled_alike(cells: list[str]) -> list[str]:
-    """Cells that differ only in case or spacing take their commonest spelling."""
-    spelling: dict[str, str] = {}
-    counts = Counter(cells)
-    for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
-        spelling.setdefault(folded(cell), cell.strip())
-    chosen = {cell: spelling[folded(cell)] for cell in counts}
-    return [chosen[cell] for cell in cells]
 
 
 def _choose_vectorizer(arguments: Namespace) -> Any:

@@ -43,6 +43,12 @@ def as_estimator(model: Model, arguments: Namespace) -> hlda.HierarchicalLDA:
     return model.to_estimator().set_params(**running)
 
 
+def save_as_loaded(model: hlda.HierarchicalLDA, origin: Model, path: str) -> None:
+    """Without what `as_estimator` set for this run alone."""
+    kept = origin.to_estimator()
+    model.set_params(encoder=kept.encoder, n_jobs=kept.n_jobs, verbose=kept.verbose).save(path)
+
+
 def read_for(model: Model, arguments: Namespace) -> tuple[Corpus, Any]:
     """The whole input, and its documents as the estimator takes them."""
     corpus = in_passages(read_corpus(arguments, model.reading), model.reading.get("passage_words"))

@@ -11,7 +11,7 @@ from typing import Any
 
 import hlda
 from hlda.cli._console import say
-from hlda.cli._inputs import as_estimator, embeddings_for, load_model, read_for
+from hlda.cli._inputs import as_estimator, embeddings_for, load_model, read_for, save_as_loaded
 from hlda.cli._options import Source, Target, add_encoder, add_model, add_reading, add_running, pick
 from hlda.utils import replacing
 
@@ -71,9 +71,7 @@ def run(arguments: Namespace) -> None:
     if n_topics and not n_named:
         raise ValueError("No topic got a name, so nothing was written.")
 
-    kept = saved.to_estimator()
-    model.set_params(encoder=kept.encoder, n_jobs=kept.n_jobs, verbose=kept.verbose)
-    model.save(arguments.output)
+    save_as_loaded(model, saved, arguments.output)
     path = _write_proposals(namer.proposals_, arguments)
     if not arguments.quiet:
         say(f"Wrote {arguments.output}: named {n_named:,} of {n_topics:,} topics")

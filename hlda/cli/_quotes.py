@@ -22,6 +22,11 @@ _CANDIDATES = 200  # the best rows, among which enough usually differ
 _SENTENCES = re.compile(r".{60,}(?:[.!?…](?=\s)|[。！？])")
 
 
+def as_columns(prefix: str, lines: list[list[str]], n: int) -> dict[str, list[str]]:
+    """`n` numbered columns, from the quotes of each line of a table."""
+    return {f"{prefix}{k + 1}": [[*line, *[""] * n][k] for line in lines] for k in range(n)}
+
+
 class Quotes:
     """The start of every row waits in `spool`, a temporary file, until some are chosen."""
 
@@ -39,13 +44,11 @@ class Quotes:
 
     def choose(self, rows: np.ndarray, level: int, n: int) -> list[str]:
         """Of these rows, up to `n` that are typical of their topic at `level`, and differ."""
-        if len(self._ends) == 1:  # counts have no text
-            return []
         if len(self._scores) > 1:
             self._scores = [np.concatenate(self._scores)]
         chosen: dict[str, set[str]] = {}
         for row in rows[np.argsort(-self._scores[0][rows, level], kind="stable")[:_CANDIDATES]]:
-            quote = self._read(row)
+            quote = self.read(row)
             starts = range(max(len(quote) - _SHINGLE, 0) + 1)
             shingles = {quote[k : k + _SHINGLE].casefold() for k in starts}
             shared = (len(shingles & s) / min(len(shingles), len(s)) for s in chosen.values())
@@ -56,8 +59,10 @@ class Quotes:
         self._used.update(chosen)
         return list(chosen)
 
-    def _read(self, row: int) -> str:
+    def read(self, row: int) -> str:
         """A long text ends with a sentence, if one ends near enough."""
+        if len(self._ends) == 1:  # counts have no text
+            return ""
         self._spool.seek(self._ends[row])
         text = self._spool.read(self._ends[row + 1] - self._ends[row]).decode()
         text = " ".join(one_line(html.unescape(text)).split())

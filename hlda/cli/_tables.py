@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, TextIO
 
@@ -167,14 +168,18 @@ def _write_workbook(
     cut: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         book = Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        titles = ["Summary"] * bool(summary) + list(sheets)
-        sheet_of = {title: book.add_worksheet(title) for title in titles}
-        for sheet in sheet_of.values():
+
+        def new_sheet(title: str) -> Any:
+            sheet = book.add_worksheet(title)
             stack.callback(sheet.row_data_fh.close)  # where its rows wait, if the job fails
+            return sheet
+
+        first = None if summary is None else new_sheet("Summary")
         for title, batches in sheets.items():
-            _fill(book, sheet_of[title], batches, cut)
+            if (table := next(rest := iter(batches), None)) is not None:
+                _fill(book, new_sheet(title), chain([table], rest), cut)
         if summary is not None:
-            _fill_summary(book, sheet_of["Summary"], summary())
+            _fill_summary(book, first, summary())
         try:
             book.close()
         except FileCreateError as error:

@@ -27,7 +27,7 @@ from hlda.cli._options import (
     add_reading,
     add_running,
 )
-from hlda.cli._quotes import Quotes
+from hlda.cli._quotes import Quotes, as_columns
 from hlda.cli._tables import Table, write_tables
 from hlda.utils import one_line, replacing, require
 
@@ -52,6 +52,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--by", action="append", metavar="NAME", help="the column of dates or groups; or two")
     add("--value", metavar="NAME", help="a column of ratings, to average by topic")
     add("--weight", metavar="NAME", help="a column of survey weights")
+    add("--tags", action="store_true", help="count a row under every topic that it speaks of")
     add("--level", type=int, default=1, metavar="N", help="the topics' level (default: 1)")
     formats = "every share, as .csv, .xlsx, .parquet or .jsonl"
     add("-o", "--output", type=Target, metavar="FILE", help=formats)
@@ -77,11 +78,12 @@ def run(arguments: Namespace) -> None:
             )
         require("matplotlib", extra="plot").use("agg")  # which opens no window
     with tempfile.TemporaryFile() as spool, showing_bars(arguments):
-        shares = _count(arguments, quotes := Quotes(spool))
-        findings = [
-            (found.topic, found.sentence, quotes.choose(found.documents, arguments.level, 2))
-            for found in hlda.trends.findings(shares)
-        ]
+        shares, topics = _count(arguments, quotes := Quotes(spool))
+        findings = []
+        for topic, sentence, rows in hlda.trends.findings(shares):
+            mainly = rows[topics[rows] == topic]  # under tags, the others speak of it in passing
+            chosen = quotes.choose(mainly if len(mainly) > 1 else rows, arguments.level, 2)
+            findings.append((topic, sentence, chosen))
     means = None if arguments.value is None else hlda.trends.means(shares)
     if arguments.output is not None:
         _write(arguments.output, shares, findings, means)
@@ -99,12 +101,15 @@ def run(arguments: Namespace) -> None:
     print("\n\n".join("\n".join(map(one_line, lines)) for lines in blocks))
 
 
-def _count(arguments: Namespace, quotes: Quotes) -> Prevalence:
+def _count(arguments: Namespace, quotes: Quotes) -> tuple[Prevalence, np.ndarray]:
+    """The counts, and each row's own topic."""
+    from scipy import sparse  # which --help does without
+
     model = load_model(arguments)
     level, by = check_level(model, arguments.level), arguments.by or []
     wanted = filter(None, [*by, arguments.value, arguments.weight])
     cells: dict[str, list[str]] = {name: [] for name in wanted}
-    paths, is_empty, names = [], [], dict[str, None]()
+    places, topics, is_empty, names = [], [], [], dict[str, None]()
     for batch in batches_for(model, arguments):
         batch = in_passages(batch, model.reading.get("passage_words"))
         columns = {"id": batch.ids, **batch.columns}
@@ -115,7 +120,8 @@ def _count(arguments: Namespace, quotes: Quotes) -> Prevalence:
                 found = columns[find_column(name, list(columns), arguments.input)]
             cells[name] += map(sys.intern, found)
         placed = model.place(batch.documents, vocabulary=batch.vocabulary)
-        paths.append(placed.paths)
+        places.append(placed.tags() if arguments.tags else placed.paths)
+        topics.append(placed.paths[:, level])
         is_empty.append(placed.status == "empty")
         quotes.add(batch, placed)
     for name in cells:
@@ -124,9 +130,9 @@ def _count(arguments: Namespace, quotes: Quotes) -> Prevalence:
         None if name is None else _numbers(cells[name], name)
         for name in (arguments.value, arguments.weight)
     )
-    return hlda.trends.count(
+    shares = hlda.trends.count(
         model.tree,
-        np.concatenate(paths),
+        sparse.vstack(places) if arguments.tags else np.concatenate(places),
         cells[by[0]] if by else None,
         level,
         within=cells[by[1]] if by[1:] else None,
@@ -136,6 +142,7 @@ def _count(arguments: Namespace, quotes: Quotes) -> Prevalence:
         period=None if arguments.period == "none" else arguments.period,
         day_first=arguments.day_first,
     )
+    return shares, np.concatenate(topics)
 
 
 def _numbers(cells: list[str], name: str) -> np.ndarray:
@@ -175,7 +182,7 @@ def _write(path: str, shares: Prevalence, findings: list[Any], means: Table | No
         "Findings": {
             "topic": [topic for topic, _, _ in findings],
             "finding": [sentence for _, sentence, _ in findings],
-            **{f"quote_{k + 1}": [[*quotes, "", ""][k] for *_, quotes in findings] for k in (0, 1)},
+            **as_columns("quote_", [quotes for _, _, quotes in findings], 2),
         },
     }
     if shares.within is not None:
@@ -208,6 +215,7 @@ def _opening(shares: Prevalence, arguments: Namespace) -> str:
     if n_empty := shares.n_empty.sum():
         opening += f". Empty, and in no share: {n_empty:,} more"
     weighted = f" Shares and means are weighted by {arguments.weight!r}, and counts are not."
+    opening += ". A row counts under each of its topics" * arguments.tags
     return f"{opening}." + weighted * bool(arguments.weight)
 
 

@@ -150,7 +150,7 @@ class Documents(NamedTuple):
 
     @property
     def labelled(self) -> list[int]:
-        return [row for row, label in enumerate(self.labels or ()) if label]
+        return [row for row, label in enumerate(self.labels or ()) if label is not None]
 
     def only(self, which: np.ndarray) -> Documents:
         return Documents._make(None if values is None else taken(values, which) for values in self)

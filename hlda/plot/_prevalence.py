@@ -57,8 +57,8 @@ def _draw_periods(
             x, (share, low, high) = [time[row] for row in line], values[:, line, column]
             if len(lines) == 1:
                 chart.fill_between(x, low, high, color=PALETTE[k], alpha=0.18, linewidth=0)
-            look = {"color": PALETTE[k], "marker": _MARKERS[k % len(_MARKERS)], "markersize": 3}
-            chart.plot(x, share, linewidth=1.4, label=name, **look)
+            marker = _MARKERS[k % len(_MARKERS)]
+            chart.plot(x, share, color=PALETTE[k], marker=marker, markersize=3, label=name)
             marked = [row for row in line if column in found and row in found[column].inside]
             points = [time[row] for row in marked], values[0, marked, column]
             chart.scatter(*points, s=70, facecolors="none", edgecolors="black", linewidths=0.8)

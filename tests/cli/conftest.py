@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from command_line import FAST, make_texts, write_table
 
@@ -22,7 +24,16 @@ def run(tmp_path, monkeypatch, capsys):
     return run
 
 
+@pytest.fixture(scope="session")
+def _model_file(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    write_table(folder / "news.csv", enumerate(make_texts()))
+    assert main(["fit", str(folder / "news.csv"), "-o", str(folder / "m.hlda"), "-q", *FAST]) == 0
+    return (folder / "m.hlda").read_bytes()
+
+
 @pytest.fixture
-def model(run):
-    run("fit", "news.csv", "-o", "m.hlda", *FAST)
+def model(run, _model_file):
+    """What ``hlda fit news.csv -o m.hlda`` gives."""
+    Path("m.hlda").write_bytes(_model_file)
     return hlda.load("m.hlda")

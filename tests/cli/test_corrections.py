@@ -48,10 +48,12 @@ def test_changed_labels_move_their_rows_and_no_others(run, name, assigning, edit
     ("options", "labels", "changes", "message"),
     [
         ("--keep-columns", {}, {}, "no row whose label differs"),
-        ("--keep-columns", {"d": "Sprot"}, {}, "'d': no leaf is called 'Sprot'"),
+        ("--keep-columns", {"d": "Sports"}, {}, "'d': no leaf is called 'Sports'"),
         ("--keep-columns", {"g": "Sport"}, {}, "'g': it has no text"),
         ("--keep-columns", {"d": "Sport"}, {"text": "bank"}, "must come from this model"),
-        ("--keep-columns", {}, {"leaf": "77"}, "must come from this model"),
+        ("--keep-columns", {}, {"leaf": "77"}, "change its label and leave its leaf"),
+        ("--keep-columns", {"d": "99"}, {}, "no leaf has the id 99"),
+        ("--keep-columns --details", {}, {"level_1_label": "x"}, "level_1_label was changed in 7"),
         ("", {"d": "Sport"}, {}, "--documents"),
     ],
 )
@@ -68,6 +70,17 @@ def test_a_workbook_is_corrected_in_place(run):
     book["Documents"]["C2"] = "Other"
     book.save("o.xlsx")
     assert "Moved 1 to Other" in run("edit", "m.hlda", "o.xlsx", "-o", "n.hlda").err
+
+
+def test_a_new_name_makes_a_topic_and_one_sheet_serves_a_second_round(run):
+    run(*ASSIGN, "-o", "o.csv", "--keep-columns")
+    relabel("o.csv", {"c": "Weather", "d": "weather"})
+    assert "Moved 2 to the new topic" in run("edit", "m.hlda", "o.csv", "-o", "n.hlda").err
+    run(*ASSIGN, "-o", "o.csv", "--keep-columns")
+    relabel("o.csv", {"c": "Weather", "d": "Sport", "e": "Weather"})
+    run("edit", "n.hlda", "o.csv", "-o", "p.hlda")
+    labels = [row["label"].lower() for row in rows_of(run("assign", "p.hlda", "new.csv").out)]
+    assert labels[:5] == ["sport", "'+ money", "weather", "sport", "weather"]
 
 
 def test_another_table_is_named(run):

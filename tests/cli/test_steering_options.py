@@ -38,10 +38,12 @@ def test_an_outline_is_read_from_a_file(run, subjects, tmp_path, content):
     }
 
 
-def test_no_new_branches_puts_every_row_under_a_name(run, subjects, tmp_path):
+def test_no_new_branches_leaves_only_the_names_and_other(run, subjects, tmp_path):
     (tmp_path / "outline.txt").write_text(TYPED)
     run("fit", "rows.csv", "-o", "m.hlda", "--outline", "outline.txt", "--no-new-branches")
-    assert set(names_of(hlda.load("m.hlda"))) == {"Pets", "Bonds", "Stocks"}
+    model = hlda.load("m.hlda")
+    assert set(names_of(model)) == {"Pets", "Bonds", "Stocks", None}
+    assert (model.labels_ < 0).tolist() == [subject == "rain" for subject in subjects]
 
 
 def test_label_columns_give_the_levels_whatever_their_case(run, subjects):
