@@ -14,7 +14,6 @@ from hlda._core.columns import check_vocabulary
 from hlda._input.corpus import Documents
 from hlda._input.documents import as_text, materialise
 from hlda._input.encoders import is_encoder
-from hlda._input.parameters import count_threads
 from hlda._io import model_file
 from hlda._model import placing, tagging
 from hlda._model.confidence import confidence, runners_up
@@ -57,7 +56,7 @@ class Model:
     def __init__(
         self, path: StrPath, *, encoder: Any | Literal[False] = None, n_jobs: int | None = None
     ) -> None:
-        self._path, self._n_threads = path, count_threads(n_jobs)
+        self._path, self._n_jobs = path, n_jobs
         self._record, self._parameters = model_file.load(path)
         self.tree, self.reading = self._record.tree, dict(self._record.reading)
         self._embeddings = False if encoder is False else None
@@ -82,10 +81,12 @@ class Model:
             The names of a matrix's columns, which are then matched to the model's terms by name.
         embeddings : array of shape (documents, dimensions), optional
         """
-        X = self._in_own_terms(X, vocabulary)
+        from hlda._input.parameters import count_threads  # `tree` does without joblib
+
+        X, n_threads = self._in_own_terms(X, vocabulary), count_threads(self._n_jobs)
         embeddings = self._embeddings if embeddings is None else embeddings
         return Placement(
-            placing.place(self._record, X, embeddings, self.encoder, self._n_threads), self.encoder
+            placing.place(self._record, X, embeddings, self.encoder, n_threads), self.encoder
         )
 
     def count(self, X: Any, *, vocabulary: Any = None) -> sparse.csr_array:

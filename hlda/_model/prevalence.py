@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse, special
+import scipy  # `scipy.special` loads on use, and `hlda show` does without
+from scipy import sparse
 
 from hlda._input.dates import time_of
 from hlda._input.groups import MISSING, NO_DATE, Groups
@@ -108,7 +109,7 @@ class Prevalence:
     def shares(self) -> np.ndarray:
         """(3, groups, topics): the share and the ends of Wilson's 95% interval, or NaN."""
         share, n = _effective(self._sums)
-        z = special.ndtri(1 - RISK / 2)
+        z = scipy.special.ndtri(1 - RISK / 2)
         centre = (share * n + z**2 / 2) / (n + z**2)
         half = z * np.sqrt(n * share * (1 - share) + z**2 / 4) / (n + z**2)
         ends = np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
@@ -261,7 +262,7 @@ def means_of(rows: Rows, group: np.ndarray, n_groups: int) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         n, mean = total(None), total(w * x) / total(w)
         error = np.sqrt(n / (n - 1) * total((w * (x - mean[cell])) ** 2)) / total(w)
-    half = special.stdtrit(np.where(n > 1, n - 1, np.nan), 1 - RISK / 2) * error
+    half = scipy.special.stdtrit(np.where(n > 1, n - 1, np.nan), 1 - RISK / 2) * error
     return np.stack([n, mean, mean - half, mean + half]).reshape(4, n_groups, n_topics)
 
 
@@ -304,11 +305,11 @@ def _effective(sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _divergence(p: np.ndarray, q: np.ndarray) -> np.ndarray:
-    return special.rel_entr(p, q) + special.rel_entr(1 - p, 1 - q)
+    return scipy.special.rel_entr(p, q) + scipy.special.rel_entr(1 - p, 1 - q)
 
 
 def _exact_limits(share: np.ndarray, n: np.ndarray, risk: float) -> tuple[np.ndarray, np.ndarray]:
     """Clopper and Pearson's."""
     k, others = share * n, (1 - share) * n
-    low = np.where(k > 0, special.betaincinv(k, others + 1, risk / 2), 0)
-    return low, np.where(others > 0, 1 - special.betaincinv(others, k + 1, risk / 2), 1)
+    low = np.where(k > 0, scipy.special.betaincinv(k, others + 1, risk / 2), 0)
+    return low, np.where(others > 0, 1 - scipy.special.betaincinv(others, k + 1, risk / 2), 1)

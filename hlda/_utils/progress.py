@@ -7,17 +7,25 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
-from tqdm import tqdm
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 _LONG_SECONDS = 2
 _verbose: ContextVar[str | int] = ContextVar("verbose", default=0)
 
 
-class _Bar(tqdm):
-    monitor_interval = 0  # the monitor is a thread that would outlive the job
-    _lock = threading.RLock()  # tqdm's own would fix the process's multiprocessing start method
+@cache
+def _bar_class() -> Any:
+    from tqdm import tqdm  # on use, since `hlda show` would wait for it
+
+    class Bar(tqdm):
+        monitor_interval = 0  # the monitor is a thread that would outlive the job
+        _lock = threading.RLock()  # tqdm's own would fix the multiprocessing start method
+
+    return Bar
 
 
 @contextmanager
@@ -37,6 +45,6 @@ def progress_bar(title: str, unit: str, total: int | None = None, **options: Any
         is_terminal = sys.stderr is not None and sys.stderr.isatty()
         verbose, delay = is_terminal or "ipykernel" in sys.modules, _LONG_SECONDS
     is_hidden = not verbose or sys.stderr is None
-    return _Bar(
+    return _bar_class()(
         desc=title, unit=unit, total=total, disable=is_hidden, delay=delay, miniters=1, **options
     )
