@@ -59,19 +59,19 @@ def mix(
     Returns
     -------
     ndarray of shape (documents, topics of the level), or csr_array under `sparse_output`
-        Rows sum to 1. The columns are those of `HierarchicalLDA.transform_level`.
+        The columns are those of `HierarchicalLDA.transform_level`. Passages that are empty or in
+        Other have no say, so a row sums to 1, or to 0 if the document has no others.
     """
     from hlda._estimator import place, record_of  # `split` does without scikit-learn
 
     level, passages = check_level(record_of(model), level), split(documents, n_words)
-    shares = mix_of(place(model, passages.texts), passages.document)
-    shares = shares[:, np.flatnonzero(model.tree_.level == level)]
+    shares = mix_of(place(model, passages.texts), passages.document, level)
     return shares if model.sparse_output else shares.toarray()
 
 
-def mix_of(passages: Placement, document: np.ndarray) -> sparse.csr_array:
-    """(documents, topics) path probabilities, averaged over passages by their known words."""
-    n_words = passages.n_words.astype(np.float64)
-    n_words[np.bincount(document, n_words)[document] == 0] = 1
-    weights = n_words / np.bincount(document, n_words)[document]
-    return sparse.csr_array((weights, (document, np.arange(len(document))))) @ passages.path_proba
+def mix_of(passages: Placement, document: np.ndarray, level: int) -> sparse.csr_array:
+    """The probabilities of a level's topics, averaged over placed passages by their known words."""
+    n_words = np.where(passages.paths[:, level] >= 0, passages.n_words.clip(1), 0)
+    weights = n_words / np.bincount(document, n_words).clip(1)[document]
+    means = sparse.csr_array((weights, (document, np.arange(len(document)))))
+    return means @ passages.path_proba[:, np.flatnonzero(passages.record.tree.level == level)]

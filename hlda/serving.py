@@ -177,5 +177,4 @@ class Placement:
     def mix(self, passages: Passages, level: int = 1) -> np.ndarray:
         """Where the rows are ``passages.texts``, what `hlda.passages.mix` gives."""
         level = check_level(self._placed.record, level)
-        topics = np.flatnonzero(self._placed.record.tree.level == level)
-        return mix_of(self._placed, passages.document)[:, topics].toarray()
+        return mix_of(self._placed, passages.document, level).toarray()

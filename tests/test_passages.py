@@ -41,7 +41,7 @@ def test_a_mix_finds_both_subjects(text_model, texts):
     shares = passages.mix(text_model, joined, n_words=60)
     columns = np.searchsorted(np.flatnonzero(text_model.tree_.level == 1), branch[[0, other]])
     assert shares[0, columns] == pytest.approx([1 / 3, 2 / 3], abs=0.05)
-    assert shares.sum(axis=1) == pytest.approx(1)
+    assert shares.sum(axis=1) == pytest.approx([1, 0])
 
 
 def test_counts_have_no_passages(counts):

@@ -175,7 +175,7 @@ class _Assignments:
         topics = np.flatnonzero(self._tree.level == self._level)
         shares, document = placed.mix(passages, self._level), passages.document
         is_empty = np.bincount(document, placed.status != "empty") == 0
-        has_topic = (np.bincount(document, placed.paths[:, self._level] >= 0) > 0) & ~is_empty
+        has_topic = shares.any(axis=1) & ~is_empty
         column = np.where(has_topic, shares.argmax(axis=1), -1)
         paths = np.array([*map(self._tree.path, topics.tolist()), [0] + [-1] * self._level])[column]
         self.totals.count(paths, np.broadcast_to(~is_empty[:, None], paths.shape))

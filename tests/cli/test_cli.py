@@ -249,7 +249,7 @@ def test_a_model_with_the_users_vectorizer_assigns(run):
 
 def test_help_and_version(run):
     assert run("--version").out == f"hlda {hlda.__version__}\n"
-    for command in ("fit", "show", "assign", "trends", "report", "edit", "demo"):
+    for command in ("fit", "show", "assign", "trends", "report", "edit", "update", "demo"):
         assert command in run("--help").out
         assert run(command, "--help").out.startswith(f"usage: hlda {command}")
 
