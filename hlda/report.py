@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from hlda._core.fitted import child_matrix
 from hlda._estimator import place
 from hlda._input.corpus import BLANK
 from hlda._input.documents import as_text, ids_of, materialise
 from hlda._model.inspection import without_ids, word_levels
 from hlda._model.placing import Placement
+from hlda._model.tagging import tags_of
 from hlda._page import FRAME_HEIGHT, Frame
 from hlda._page.columns import as_cell, read_columns
 from hlda._page.texts import check_budget, coded_levels, cut, longest_allowed
@@ -27,6 +29,7 @@ __all__ = ["explore", "save", "to_html"]
 
 _FILE_MB = 50
 _NOTEBOOK_MB = 10
+_TAGGED_CHARACTERS = 2_000_000
 _BLOCK_ENTRIES = 50_000
 
 
@@ -40,6 +43,7 @@ def to_html(
     embeddings: Any = None,
     columns: Any = None,
     day_first: bool | None = None,
+    tags: bool | None = None,
     max_text_mb: float = _FILE_MB,
 ) -> str:
     """The explorer as the source of a page that loads nothing from anywhere else.
@@ -65,12 +69,17 @@ def to_html(
         One value a document, matched by position. The page filters and splits by each column.
     day_first : bool, optional
         Whether a date such as 01/02/2024 starts with its day, where its column leaves that open.
+    tags : bool, optional
+        Whether to show every topic that a row speaks of, as `HierarchicalLDA.tag` finds them. That
+        places each clause, so by default it is done for up to two million characters of text.
     max_text_mb : float, default=50
         Megabytes for the documents and the columns' values. Past that, the longest are cut, and
         the page says so.
     """
     tree = tree_of(model)
-    listed, kept = _contents(model, documents, ids, X, embeddings, columns, day_first, max_text_mb)
+    listed, kept = _contents(
+        model, documents, ids, X, embeddings, columns, day_first, tags, max_text_mb
+    )
     stop_words = _stop_words(getattr(model, "vectorizer_", None))
     return to_page(tree, documents=listed, columns=kept, title=title, stop_words=stop_words)
 
@@ -86,11 +95,12 @@ def save(
     embeddings: Any = None,
     columns: Any = None,
     day_first: bool | None = None,
+    tags: bool | None = None,
     max_text_mb: float = _FILE_MB,
 ) -> None:
     """Write the page to `path`. The other parameters are those of `to_html`."""
     options = {"X": X, "columns": columns, "day_first": day_first, "max_text_mb": max_text_mb}
-    page = to_html(model, documents, ids, title, embeddings=embeddings, **options)
+    page = to_html(model, documents, ids, title, embeddings=embeddings, tags=tags, **options)
     with replacing(path) as file:
         file.write(page.encode())
 
@@ -105,6 +115,7 @@ def explore(
     embeddings: Any = None,
     columns: Any = None,
     day_first: bool | None = None,
+    tags: bool | None = None,
     max_text_mb: float = _NOTEBOOK_MB,
     height: int = FRAME_HEIGHT,
 ) -> Frame:
@@ -113,7 +124,7 @@ def explore(
     The page is saved with the notebook, so `max_text_mb` is 10 by default.
     """
     options = {"X": X, "columns": columns, "day_first": day_first, "max_text_mb": max_text_mb}
-    page = to_html(model, documents, ids, title, embeddings=embeddings, **options)
+    page = to_html(model, documents, ids, title, embeddings=embeddings, tags=tags, **options)
     return Frame(page, int(height))
 
 
@@ -131,6 +142,7 @@ def _contents(
     embeddings: Any,
     columns: Any,
     day_first: bool | None,
+    tags: bool | None,
     max_text_mb: float,
 ) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The `documents` and `columns` of `render`."""
@@ -164,6 +176,8 @@ def _contents(
     values = [value for column in kept for value in column["values"]]
     length, needed_mb = longest_allowed(whole + values, max_text_mb)
     listed = _placements(placed)
+    if tags or (tags is None and sum(map(len, whole)) <= _TAGGED_CHARACTERS):
+        listed["tags"] = _further_tags(placed, model.encoder)
     listed["ids"] = None if names == list(map(str, range(n_rows))) else names
     if length is not None:
         listed["budget"] = {"length": length, "mb": max_text_mb, "neededMb": needed_mb}
@@ -180,6 +194,18 @@ def _placements(placed: Placement) -> dict[str, Any]:
         "probability": placed.probability[:, -1].astype(float).round(4).tolist(),
         **{name: np.flatnonzero(placed.status == name).tolist() for name in ("empty", "coded")},
     }
+
+
+def _further_tags(placed: Placement, encoder: Any) -> dict[int, list[int]]:
+    """By row, the deepest topics that it speaks of besides its own."""
+    tags, tree = tags_of(placed, encoder), placed.record.tree
+    rows, topics = (tags > tags @ child_matrix(tree.parent).T).nonzero()
+    position = tree._visible.position
+    is_further = position[topics] != position[placed.topic[rows]]
+    further: dict[int, list[int]] = {}
+    for row, topic in zip(rows[is_further], topics[is_further], strict=True):
+        further.setdefault(int(row), []).append(int(position[topic]))
+    return further
 
 
 def _quoted(model: Any, placed: Placement, whole: list[str], length: int | None) -> dict[str, Any]:

@@ -17,8 +17,8 @@ from hlda._utils.printing import one_line
 
 # The scripts share one scope, and each comes after those that it needs while loading.
 _SCRIPTS = """dom data edits editfile topics state history words search columns address profiles
-    phrases tables tree treemap overview colouring documents groups panel pictures dialogs
-    correcting dragging review downloads page"""
+    phrases tables tree treemap overview colouring documents findings groups panel pictures
+    dialogs correcting dragging review downloads page"""
 N_WORDS = {"probability": 200, "distinctive": 15}  # of a topic, by ranking
 _PIECE = 50_000  # characters
 _NEXT_ITEM = re.compile(r',["\[]')

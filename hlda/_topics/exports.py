@@ -31,7 +31,6 @@ _DOT_LINE = 60
 def to_text(tree: Topics, n_words: int, max_level: int | None, fold: bool, root: int) -> str:
     lines = []
     margins: dict[Entry, str] = {}
-    above = None
     for entry in outline(tree, max_level, fold, root):
         if entry.parent is None:
             lead, margins[entry], size = "", "", count_documents(entry.size)
@@ -40,14 +39,7 @@ def to_text(tree: Topics, n_words: int, max_level: int | None, fold: bool, root:
             lead = margins[entry.parent] + ("└── " if last else "├── ")
             margins[entry] = margins[entry.parent] + ("    " if last else "│   ")
             size = f"{entry.size:,}"
-        words = caption(tree, entry, n_words)
-        is_only_child = entry.parent is not None and len(entry.parent.children) == 1
-        parts = [
-            str(entry.ids),
-            "as above" if is_only_child and words == above else words,
-            f"({size})",
-        ]
-        above = words or None
+        parts = [str(entry.ids), caption(tree, entry, n_words), f"({size})"]
         lines.append(lead + " ".join(filter(None, parts)))
     return "\n".join(filter(None, [*lines, empty_note(tree, root)]))
 

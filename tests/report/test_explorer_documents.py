@@ -4,8 +4,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from pages import EACH, choose, content, offered, rows, selection, table_in
+from pages import EACH, choose, content, ids, offered, rows, selection, table_in
 from view_trees import AWKWARD, news_tree, star_tree
+
+from hlda import trends
 
 
 def test_a_topic_lists_all_its_documents(visit, model, news, leaf):
@@ -118,6 +120,41 @@ def test_the_trend_is_the_models_prevalence(visit, model, news, leaf):
     assert content(page, "#bars .count") == ["15 of 90", "10 of 60"]
     page.click("#bars button:has-text('south')")
     assert content(page, "#listed") == ["10"]
+
+
+def test_findings_are_listed_for_the_subtopics_of_the_chosen_topic(visit, model, news, leaf):
+    shop = np.where(news.theme.isin(["football", "tennis", "tax"]), "north", "south")
+    page = visit(model, news.text, columns={"shop": shop, "chance": ["a"] * 72 + ["b"] * 78})
+    page.click("#tab-groups")
+    for level, topic in [(1, 0), (2, model.tree_.parent[leaf["tax"]]), (2, leaf["tax"])]:
+        choose(page, topic)
+        wanted = [
+            finding.sentence.replace("“", "").replace("”", "")
+            for finding in trends.findings(model.prevalence(news.text, shop, level))
+            if topic in model.tree_.path(finding.topic)
+        ]
+        assert content(page, "#findings li") == wanted != []
+    page.select_option("#by", label="chance")
+    assert content(page, "#findings li") == []
+
+
+def test_a_rows_several_tags_are_shown_and_can_be_counted(visit, model, news, leaf):
+    both = "Goal, penalty and striker of the match. The opera had a tenor and a soprano in concert."
+    texts = [*news.text, both]
+    page, (own,) = visit(model, texts, address="#q=row+150"), model.predict([both])
+    (tag,) = {leaf["football"], leaf["opera"]} - {own}
+    assert content(page, "#documents .topic") == [model.tree_.label(k) for k in (own, tag)]
+    page.fill("#search", "")
+    page.check("#by-tags")
+    counts = dict(zip(ids(page, ".row"), map(int, content(page, ".row .count")), strict=True))
+    assert counts == dict(enumerate(model.tag(texts).sum(axis=0)))
+    choose(page, tag)
+    assert [r["other_tags"] for r in selection(page) if r["row"] == "150"] == [
+        model.tree_.label(tag)
+    ]
+    page.click("#edit")
+    assert content(page, "#listed") == [str(EACH)]
+    assert visit(model, texts, tags=False).is_hidden("#tagging")
 
 
 def test_a_day_of_a_few_rows_does_not_set_the_scale(visit, model, news, leaf):

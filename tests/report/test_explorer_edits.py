@@ -41,8 +41,7 @@ def tick(page, *topics):
 
 def drag(page, source, target):
     for selector, then in (source, page.mouse.down), (target, page.mouse.up):
-        box = page.locator(selector).first.bounding_box()
-        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=2)
+        page.hover(selector)
         then()
 
 
@@ -151,6 +150,16 @@ def test_rows_move_alone_ticked_or_as_the_matches_of_a_search(visit, model, news
     assert (2, "Volleys", EACH) in lines(page)
     choose(page, -1)
     assert (rows(page), content(page, ".note")) == ([8, 14], ["placed by hand"] * 2)
+
+
+def test_moving_a_row_keeps_the_place_in_a_long_list(visit, model, news):
+    page = visit(model, news.text)
+    page.click("#edit")
+    page.evaluate("document.getElementById('more').click()")
+    page.click(f"[aria-label='Move row {rows(page)[40]}']")
+    before = page.evaluate("document.getElementById('panel').scrollTop")
+    page.click("dialog [data-topic='-1']")
+    assert page.evaluate("document.getElementById('panel').scrollTop") == before > 2000
 
 
 def test_dragging_moves_under_a_branch_and_merges_into_a_leaf(visit):

@@ -5,7 +5,12 @@ const ATOM = new RegExp(`${SPACED_CLASS}+|\\S\\p{M}*`, "gv"); // a word, or one 
 const N_LEVEL_COLOURS = 5;
 
 /** Accents stay, because they tell words apart. */
-const spelling = (text) => text.normalize("NFKC").toLowerCase().replace(/[\u00ad\u200c\u200d\u0307]/g, "").replace("’", "'");
+const spelling = (text) =>
+  text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[\u00ad\u200c\u200d\u0307]/g, "")
+    .replace("’", "'");
 
 /** For each of `atoms`, the value of the longest of the [phrase, value] pairs that covers it. */
 function cover(atoms, phrases, simplify) {
@@ -41,8 +46,14 @@ function decorated(text, levels = []) {
   const atoms = [...text.matchAll(ATOM)];
   const forms = levels.flatMap(([word, level]) => formsOf(word).map((form) => [form, level]));
   const levelAt = cover(atoms, forms, spelling);
-  const isInPhrase = cover(atoms, parts.flatMap((p) => p.forms.map((f) => [f, true])), fold);
-  const isMarked = atoms.map(([atom], i) => isInPhrase[i] || parts.some((p) => !p.isWhole && fold(atom).startsWith(p.text)));
+  const isInPhrase = cover(
+    atoms,
+    parts.flatMap((p) => p.forms.map((f) => [f, true])),
+    fold,
+  );
+  const isMarked = atoms.map(
+    ([atom], i) => isInPhrase[i] || parts.some((p) => !p.isWhole && fold(atom).startsWith(p.text)),
+  );
   const endOf = (i) => atoms[i].index + atoms[i][0].length;
 
   const result = document.createDocumentFragment();
@@ -64,5 +75,9 @@ function decorated(text, levels = []) {
 function legend(row) {
   const path = [];
   for (let topic = data.topics[documents.topic[row]]; topic; topic = data.topics[topic.parent]) path.unshift(topic);
-  return element("p", "legend", ...path.map((topic, level) => levelSpan(level, level ? shownName(topic) : "common to all")));
+  return element(
+    "p",
+    "legend",
+    ...path.map((topic, level) => levelSpan(level, level ? shownName(topic) : "common to all")),
+  );
 }

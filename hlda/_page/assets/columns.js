@@ -5,8 +5,8 @@ const EMPTY = "(empty)";
 for (const column of columns) {
   column.isOrdered = "groups" in column;
   column.isDates = "breaks" in column;
-  const none = column.isDates ? "(no date)" : EMPTY;
-  column.groups = column.isOrdered ? [...column.groups, none] : column.values.map((v) => v || none);
+  column.none = column.isDates ? "(no date)" : EMPTY;
+  column.groups = column.isOrdered ? [...column.groups, column.none] : column.values.map((v) => v || column.none);
   const last = column.groups.length - 1;
   column.groupOf = column.values.map((_, i) => (column.isOrdered ? column.groupOf[i] : i));
   column.groupOf = column.groupOf.map((group) => (group < 0 ? last : group));
@@ -71,12 +71,15 @@ function askForFilter() {
   fillWithColumns(select);
   select.value = columns.indexOf([...state.filters.keys()].at(-1) ?? columnToSplitBy());
   const column = () => columns[select.value];
-  const { nodes, refresh } = picker((typed) => filterChoices(column(), typed), ([name, count]) => {
-    const box = Object.assign(element("input"), { type: "checkbox" });
-    box.checked = state.filters.get(column())?.has(name) ?? false;
-    box.onchange = () => toggleFilter(column(), name);
-    return element("label", "", box, element("span", "name", name), element("span", "count", number(count)));
-  });
+  const { nodes, refresh } = picker(
+    (typed) => filterChoices(column(), typed),
+    ([name, count]) => {
+      const box = Object.assign(element("input"), { type: "checkbox" });
+      box.checked = state.filters.get(column())?.has(name) ?? false;
+      box.onchange = () => toggleFilter(column(), name);
+      return element("label", "", box, element("span", "name", name), element("span", "count", number(count)));
+    },
+  );
   select.onchange = () => {
     nodes[0].value = "";
     refresh();

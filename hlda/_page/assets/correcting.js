@@ -4,8 +4,13 @@ const quoted = (topics) => (topics.length === 1 ? `“${nameOf(topics[0])}”` :
 const sizeOf = (topics) => total(topics.map(({ fullSize }) => fullSize));
 const withAll = (topics) => `, with all ${counted(sizeOf(topics), "document")}.`;
 const addEdits = (more, message, pick) => changeEdits([...edits, ...more], message, pick);
-const newest = () => topicFor(draft.byId.length - 1);
 const canMoveRows = Boolean(documents?.hashes);
+
+function openNewest() {
+  const topic = topicFor(draft.byId.length - 1);
+  state.open.add(topic);
+  return topic;
+}
 
 /** The ticked topics, without those that lie below another. */
 function tickedTopics() {
@@ -19,7 +24,8 @@ function toggleTick(topic) {
   update({ ticked: ticked.delete(topic) ? ticked : ticked.add(topic) }, null);
 }
 
-const outside = (topics) => subtree(root).filter((t) => isReal(t) && !lineage(t).some((above) => topics.includes(above)));
+const outside = (topics) =>
+  subtree(root).filter((t) => isReal(t) && !lineage(t).some((above) => topics.includes(above)));
 const moveTargets = (topics) => outside(topics).filter((target) => topics.some(({ parent }) => parent !== target));
 
 /** A leaf is merged into a leaf. To join a branch, it is moved. */
@@ -29,19 +35,25 @@ function mergeTargets(topics) {
 }
 
 function moveTopics(topics, under) {
-  const moves = topics.filter(({ parent }) => parent !== under).map(({ id }) => ({ op: "move", topic: id, under: under.id }));
+  const moves = topics
+    .filter(({ parent }) => parent !== under)
+    .map(({ id }) => ({ op: "move", topic: id, under: under.id }));
   state.open.add(under);
   addEdits(moves, `Moved ${quoted(topics)} under ${quoted([under])}${withAll(topics)}`);
 }
 
 /** A merge keeps the branch nearest the root, so the others are first put where `host` is the one kept. */
 function mergeTopics(topics, host) {
-  const first = topics.filter((topic) => topic.other).flatMap(({ id, indent }) => {
-    if (!host.other) return [{ op: "fold", topic: id }];
-    return indent < host.indent ? [{ op: "move", topic: id, under: host.id }] : [];
-  });
+  const first = topics
+    .filter((topic) => topic.other)
+    .flatMap(({ id, indent }) => {
+      if (!host.other) return [{ op: "fold", topic: id }];
+      return indent < host.indent ? [{ op: "move", topic: id, under: host.id }] : [];
+    });
   const merge = { op: "merge", topics: [host, ...topics].map(({ id }) => id) };
-  addEdits([...first, merge], `Merged ${quoted(topics)} into ${quoted([host])}${withAll(topics)}`, () => topicFor(host.id));
+  addEdits([...first, merge], `Merged ${quoted(topics)} into ${quoted([host])}${withAll(topics)}`, () =>
+    topicFor(host.id),
+  );
 }
 
 /** Other is then chosen: it shows where the documents went, and a second click finds nothing to drop. */
@@ -70,14 +82,24 @@ function askWhereRowsGo(rows) {
   const targets = [root.other, ...leaves.sort((a, b) => isNear(b) - isNear(a))];
   const parents = [...new Set([root, zoomed()])];
   const create = (as, under) => as && moveRows(rows, { as, under: under.id });
-  const asNew = (name) => (name ? parents : []).map((under) => {
-    const line = { name: `New topic “${name}”`, where: under === root ? "At the top" : `Under ${pathOf(under)}`, colour: under.colour };
-    return choice(() => create(name, under), line);
-  });
+  const asNew = (name) =>
+    (name ? parents : []).map((under) => {
+      const line = {
+        name: `New topic “${name}”`,
+        where: under === root ? "At the top" : `Under ${pathOf(under)}`,
+        colour: under.colour,
+      };
+      return choice(() => create(name, under), line);
+    });
   const elsewhere = targets.filter((topic) => topic && !(homes.size === 1 && homes.has(topic)));
   const picked = topicPicker(elsewhere, (topic) => moveRows(rows, topic), asNew, "Find a topic, or name a new one");
-  const askName = () => askForText({ title: "New topic", verb: "Create", ariaLabel: "Name" }, (name) => create(name, root));
-  showDialog(`Move ${counted(rows.length, "document")} to`, ...picked, buttonRow(button("control", askName, "New topic…")));
+  const askName = () =>
+    askForText({ title: "New topic", verb: "Create", ariaLabel: "Name" }, (name) => create(name, root));
+  showDialog(
+    `Move ${counted(rows.length, "document")} to`,
+    ...picked,
+    buttonRow(button("control", askName, "New topic…")),
+  );
 }
 
 /** If a filter or a search hides some documents of `topics`: those that it shows, and a warning. */
@@ -90,15 +112,26 @@ function narrowing(topics) {
 
 function askForTarget(title, topics, targets, done) {
   const { rows = [], note } = narrowing(topics) ?? {};
-  const instead = rows.length > 0 && button("control", () => askWhereRowsGo(rows), `Move only the ${number(rows.length)} shown…`);
+  const instead =
+    rows.length > 0 && button("control", () => askWhereRowsGo(rows), `Move only the ${number(rows.length)} shown…`);
   showDialog(title, note, ...topicPicker(targets, done), instead && buttonRow(instead));
 }
 
 function askToMerge(topics) {
-  const into = (host) => mergeTopics(topics.filter((topic) => topic !== host), host);
+  const into = (host) =>
+    mergeTopics(
+      topics.filter((topic) => topic !== host),
+      host,
+    );
   const isSibling = ({ parent }) => parent === topics[0].parent;
   if (topics.length > 1) askForTarget(`Merge ${quoted(topics)}, keeping the name of`, topics, [...topics], into);
-  else askForTarget(`Merge ${quoted(topics)} into`, topics, mergeTargets(topics).sort((a, b) => isSibling(b) - isSibling(a)), into);
+  else
+    askForTarget(
+      `Merge ${quoted(topics)} into`,
+      topics,
+      mergeTargets(topics).sort((a, b) => isSibling(b) - isSibling(a)),
+      into,
+    );
 }
 
 function askToMove(topics) {
@@ -109,44 +142,73 @@ function askToMove(topics) {
 function askToDrop(topics) {
   const { rows, note } = narrowing(topics) ?? {};
   if (!note) return dropTopics(topics);
-  const shown = rows.length > 0 && closing("control", () => moveRows(rows, root.other), `Send the ${number(rows.length)} shown to Other`);
+  const shown =
+    rows.length > 0 &&
+    closing("control", () => moveRows(rows, root.other), `Send the ${number(rows.length)} shown to Other`);
   const all = closing("primary", () => dropTopics(topics), `Drop all ${number(sizeOf(topics))}`);
-  showDialog(`Drop ${quoted(topics)}`, note, buttonRow(closing("control", () => {}, "Cancel"), shown, all));
+  showDialog(
+    `Drop ${quoted(topics)}`,
+    note,
+    buttonRow(
+      closing("control", () => {}, "Cancel"),
+      shown,
+      all,
+    ),
+  );
 }
 
 function askToGroup(topics) {
-  askForText({ title: `Group ${quoted(topics)} under a new parent`, verb: "Group", ariaLabel: "Name", placeholder: "Name" }, (as) => {
-    const edit = { op: "group", topics: topics.map(({ id }) => id), ...(as && { as }) };
-    addEdits([edit], `Grouped ${quoted(topics)}${withAll(topics)}`, () => state.open.add(newest()) && newest());
-  });
+  askForText(
+    { title: `Group ${quoted(topics)} under a new parent`, verb: "Group", ariaLabel: "Name", placeholder: "Name" },
+    (as) => {
+      const edit = { op: "group", topics: topics.map(({ id }) => id), ...(as && { as }) };
+      addEdits([edit], `Grouped ${quoted(topics)}${withAll(topics)}`, openNewest);
+    },
+  );
 }
 
 function askForName([topic]) {
   const box = { title: `Rename ${quoted([topic])}`, verb: "Rename", ariaLabel: "Name", value: topic.label };
   askForText({ ...box, note: topic.custom && "Leave it blank for the automatic name." }, (to) => {
-    if (to !== topic.custom) addEdits([{ op: "rename", topic: topic.id, to }], to ? `Renamed to “${to}”.` : "The name is automatic again.");
+    if (to !== topic.custom)
+      addEdits([{ op: "rename", topic: topic.id, to }], to ? `Renamed to “${to}”.` : "The name is automatic again.");
   });
 }
 
 function askForDescription([topic]) {
-  const box = { title: `Describe ${quoted([topic])}`, verb: "Save", ariaLabel: "Description", value: topic.description ?? "" };
+  const box = {
+    title: `Describe ${quoted([topic])}`,
+    verb: "Save",
+    ariaLabel: "Description",
+    value: topic.description ?? "",
+  };
   askForText({ ...box, placeholder: "One sentence on what belongs here" }, (as) => {
-    if (as !== topic.description) addEdits([{ op: "describe", topic: topic.id, as }], as ? "Described." : "The description is gone.");
+    if (as !== topic.description)
+      addEdits([{ op: "describe", topic: topic.id, as }], as ? "Described." : "The description is gone.");
   });
 }
 
 function askToSplit([topic]) {
-  if (topic.split) return changeEdits(edits.filter((edit) => edit !== topic.split), "The split is cancelled.");
+  if (topic.split)
+    return changeEdits(
+      edits.filter((edit) => edit !== topic.split),
+      "The split is cancelled.",
+    );
   const note = "Only the model can find the parts, so the split waits for hlda edit.";
-  const box = { type: "number", min: 2, max: topic.fullSize, value: 2, ariaLabel: "Parts" };
-  askForText({ title: `Split ${quoted([topic])} into how many parts?`, verb: "Ask for the split", note, ...box }, (parts) => {
-    const into = Number(parts);
-    if (!Number.isInteger(into) || into < 2 || into > box.max) return announce(`A split has from 2 to ${number(box.max)} parts.`);
-    addEdits([{ op: "split", topic: topic.id, into }], `${quoted([topic])} is waiting for hlda edit to split it.`);
-  });
+  const box = { inputMode: "numeric", value: 2, ariaLabel: "Parts" };
+  askForText(
+    { title: `Split ${quoted([topic])} into how many parts?`, verb: "Ask for the split", note, ...box },
+    (parts) => {
+      const into = Number(parts);
+      if (!Number.isInteger(into) || into < 2 || into > topic.fullSize)
+        return announce(`A split has from 2 to ${number(topic.fullSize)} parts.`);
+      addEdits([{ op: "split", topic: topic.id, into }], `${quoted([topic])} is waiting for hlda edit to split it.`);
+    },
+  );
 }
 
-const foldTopic = ([topic]) => addEdits([{ op: "fold", topic: topic.id }], `Folded ${quoted([topic])} into one topic${withAll([topic])}`);
+const foldTopic = ([topic]) =>
+  addEdits([{ op: "fold", topic: topic.id }], `Folded ${quoted([topic])} into one topic${withAll([topic])}`);
 const areBelowRoot = (topics) => !topics.includes(root);
 const isOne = (topics) => topics.length === 1;
 
@@ -157,7 +219,11 @@ const ACTIONS = {
   merge: { key: "j", suits: (topics) => topics.length > 1 || mergeTargets(topics).length > 0, run: askToMerge },
   move: { key: "m", suits: (topics) => moveTargets(topics).length > 0, run: askToMove },
   group: { key: "g", suits: areBelowRoot, run: askToGroup },
-  fold: { key: "f", suits: (topics) => isOne(topics) && areBelowRoot(topics) && Boolean(topics[0].other), run: foldTopic },
+  fold: {
+    key: "f",
+    suits: (topics) => isOne(topics) && areBelowRoot(topics) && Boolean(topics[0].other),
+    run: foldTopic,
+  },
   split: { key: "s", suits: (topics) => isOne(topics) && areBelowRoot(topics) && sizeOf(topics) > 1, run: askToSplit },
   drop: { key: "Delete", suits: (topics) => outside(topics).some((topic) => !topic.other), run: askToDrop },
 };

@@ -9,7 +9,8 @@
 // colours      the root's, and then those of the branches
 // forms        by word, the other ways that it was written; `stopWords` were left out
 // documents    null, or by row: topic (the position of the deepest that holds it), probability and
-//              perhaps ids; `empty` and `coded` list rows. With text, also:
+//              perhaps ids; `empty` and `coded` list rows, and `tags` has, for the rows that speak of
+//              more topics than their own, the positions of those. With text, also:
 //                texts   a string, or the earlier row that has the same text
 //                hashes  by which an edit names a text; null for a blank one
 //                levels  for each word, (its position - the last word's) * depth + its level

@@ -31,7 +31,10 @@ function excerpt(row) {
   const places = parts.map((part) => indexOfPart(foldedText(row), part));
   const at = places.find((_, i) => parts[i].words.length) ?? places[0] ?? 0;
   const start = at < 90 ? 0 : at - 40 + text.slice(at - 40, at).search(/\s|^(?!.*\s)/s);
-  const part = text.slice(start, start + EXCERPT).trim().replace(/\s*\n\s*/g, " · ");
+  const part = text
+    .slice(start, start + EXCERPT)
+    .trim()
+    .replace(/\s*\n\s*/g, " · ");
   return `${start ? "…" : ""}${part}${start + EXCERPT < text.length ? "…" : ""}`;
 }
 
@@ -46,8 +49,9 @@ function notesOn(row) {
 
 function openBody(row, redraw) {
   const levels = levelsOf(row);
-  const fields = columns.filter((column) => valueOf(column, row)).map((column) =>
-    element("div", "", element("dt", "", column.name), element("dd", "", valueOf(column, row))));
+  const fields = columns
+    .filter((column) => valueOf(column, row))
+    .map((column) => element("div", "", element("dt", "", column.name), element("dd", "", valueOf(column, row))));
   const flipColours = ({ target }) => {
     const body = target.parentElement;
     state.isColoured = target.ariaPressed !== "true";
@@ -74,7 +78,19 @@ function rowControls(row) {
     state.tickedRows[box.checked ? "add" : "delete"](row);
     drawRowActions();
   };
-  return [box, Object.assign(button("link", () => askWhereRowsGo([row]), "Move…"), { ariaLabel: `Move row ${row}` })];
+  return [
+    box,
+    Object.assign(
+      button("link", () => askWhereRowsGo([row]), "Move…"),
+      { ariaLabel: `Move row ${row}` },
+    ),
+  ];
+}
+
+function topicLink(topic, changes = {}) {
+  const link = button("topic", () => choose(topic, changes), nameOf(topic));
+  link.style.setProperty("--colour", topic.colour);
+  return link;
 }
 
 /** Only its heading closes a document, so that its text can be selected. */
@@ -94,10 +110,18 @@ function makeDocument(row) {
   };
   const notes = notesOn(row).map((note) => element("span", "note", note));
   const heading = button("heading", flip, element("b", "", rowName(row)), ...notes);
-  const link = button("topic", () => choose(topic, { row }), nameOf(topic));
-  link.style.setProperty("--colour", topic.colour);
+  const own = topic !== state.chosen && topicLink(topic, { row });
+  const tags = (tagsOfRow.get(row) ?? []).map((tag) => topicLink(tag));
   const [box, move] = rowControls(row);
-  const item = element("li", "", element("div", "top", box, heading, move), body, topic !== state.chosen && link);
+  const item = element(
+    "li",
+    "",
+    element("div", "top", box, heading, move),
+    body,
+    own,
+    tags.length > 0 && element("span", "also", "also"),
+    ...tags,
+  );
   item.dataset.row = row;
   body.onclick = () => item.classList.contains("open") || !getSelection().isCollapsed || flip();
   show(row === state.row);

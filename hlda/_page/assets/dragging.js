@@ -21,9 +21,12 @@ function dropOn({ topics, rows }, target) {
   if (!target || target === emptyTopic) return null;
   const name = quoted([target]);
   if (rows) return target.other ? null : [`Move to ${name}`, () => moveRows(rows, target)];
-  if (target.isOther) return target === root.other && canAct("drop", topics) ? ["Drop into Other", () => askToDrop(topics)] : null;
+  if (target.isOther)
+    return target === root.other && canAct("drop", topics) ? ["Drop into Other", () => askToDrop(topics)] : null;
   if (!moveTargets(topics).includes(target)) return null;
-  return target.other ? [`Move under ${name}`, () => moveTopics(topics, target)] : [`Merge into ${name}`, () => mergeTopics(topics, target)];
+  return target.other
+    ? [`Move under ${name}`, () => moveTopics(topics, target)]
+    : [`Merge into ${name}`, () => mergeTopics(topics, target)];
 }
 
 function endDrag() {
@@ -50,7 +53,9 @@ document.onpointermove = ({ clientX: x, clientY: y }) => {
   drag.over = under?.closest(DRAG_TARGETS);
   drag.result = dropOn(load, topicAt(drag.over));
   if (drag.result) drag.over.classList.add("target");
-  const carried = load.rows ? counted(load.rows.length, "document") : `${quoted(load.topics)} (${number(sizeOf(load.topics))})`;
+  const carried = load.rows
+    ? counted(load.rows.length, "document")
+    : `${quoted(load.topics)} (${number(sizeOf(load.topics))})`;
   byId("ghost").replaceChildren(element("b", "", carried), drag.result?.[0] ?? "");
   Object.assign(byId("ghost"), { hidden: false }).style.translate = `${x + 14}px ${y + 10}px`;
   document.body.classList.add("dragging");

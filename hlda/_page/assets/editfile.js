@@ -51,7 +51,9 @@ async function readEditsFile(text, model) {
   } catch {
     throw new EditError("This file is not JSON, so it is no edits file.");
   }
-  const { model: fingerprint = model.fingerprint, edits } = Array.isArray(content) ? { edits: content } : { ...content };
+  const { model: fingerprint = model.fingerprint, edits } = Array.isArray(content)
+    ? { edits: content }
+    : { ...content };
   need(Array.isArray(edits), "This file holds no list of edits.");
   need(fingerprint === model.fingerprint, "These edits were made for another tree.");
   return Promise.all(edits.map(checkedEdit));

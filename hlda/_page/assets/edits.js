@@ -79,7 +79,10 @@ class Draft {
       need(this.#isInTree(host) && !host.split, `“${shownName(topic)}” is waiting for a split. Cancel that first.`);
       host.split = edit;
     }
-    need(subtree(this.root).every((topic) => lineage(topic).length <= MOST_LEVELS), "The tree would be too deep.");
+    need(
+      subtree(this.root).every((topic) => lineage(topic).length <= MOST_LEVELS),
+      "The tree would be too deep.",
+    );
     return this;
   }
 
@@ -153,7 +156,10 @@ class Draft {
   #drop(topic) {
     this.root.bundles.push(...subtree(topic).flatMap(({ bundles }) => bundles));
     this.#attach(topic, null);
-    need(subtree(this.root).some(({ isBranch }) => !isBranch), "At least one topic must stay.");
+    need(
+      subtree(this.root).some(({ isBranch }) => !isBranch),
+      "At least one topic must stay.",
+    );
   }
 
   #assign({ hashes, topic, as, under = 0 }) {
@@ -180,7 +186,8 @@ function sentenceFor(edit, draft) {
   const sentences = {
     rename: () => (edit.to ? `Rename ${name(edit.topic)} to “${edit.to}”` : `Clear the name ${name(edit.topic)}`),
     describe: () => (edit.as ? `Describe ${name(edit.topic)}${as}` : `Clear the description of ${name(edit.topic)}`),
-    move: () => `Move ${name(edit.topic)} ${draft.find(edit.under) === draft.root ? "to" : "under"} ${name(edit.under)}`,
+    move: () =>
+      `Move ${name(edit.topic)} ${draft.find(edit.under) === draft.root ? "to" : "under"} ${name(edit.under)}`,
     merge: () => `Merge ${names(edit.topics.slice(1))} into ${name(edit.topics[0])}${as}`,
     group: () => `Group ${names(edit.topics)}${as}`,
     fold: () => `Fold ${name(edit.topic)} into one topic`,

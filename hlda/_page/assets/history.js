@@ -15,37 +15,43 @@ function storedEdits() {
 }
 
 /** `pick` gives the topic to choose in the new tree. By default the choice stays as near as it can. */
-function showEdits(list, pick = () => null) {
-  const place = lineage(state.chosen);
-  buildTopics((edits = list));
+function showEdits(newEdits, pick = () => null) {
+  const [place, nDrawn, { scrollTop }] = [lineage(state.chosen), list?.items.size, byId("panel")];
+  buildTopics((edits = newEdits));
   recount();
   forgetList();
   const chosen = pick() ?? place.map(({ id }) => topicFor(id)).findLast((topic) => topic !== root) ?? root;
   update({ chosen, ticked: new Set(), tickedRows: new Set() }, "replace");
+  if (!list || chosen !== place.at(-1)) return;
+  extendList(nDrawn); // someone who moves rows one by one keeps their place
+  byId("panel").scrollTop = scrollTop;
 }
 
-function keepEdits(list, pick) {
+function keepEdits(newEdits, pick) {
   try {
-    localStorage.setItem(STORAGE_KEY, JSON.stringify(list));
+    localStorage.setItem(STORAGE_KEY, JSON.stringify(newEdits));
   } catch {
     areEditsKept = false; // a notebook's frame has no storage
   }
-  showEdits(list, pick);
+  showEdits(newEdits, pick);
 }
 
-/** Make `list` the edits, as one step to undo. If the tree cannot take it, say why instead. */
-function changeEdits(list, message, pick) {
+/** Make `newEdits` the edits, as one step to undo. If the tree cannot take it, say why instead. */
+function changeEdits(newEdits, message, pick) {
   try {
-    draftAfter(data, list).close();
+    draftAfter(data, newEdits).close();
   } catch (error) {
     if (!(error instanceof EditError)) throw error;
     return announce(error.message);
   }
   [earlierLists, laterLists] = [[...earlierLists, edits], []];
   state.isEditing = true;
-  keepEdits(list, pick);
+  keepEdits(newEdits, pick);
   announce(message);
-  if (document.activeElement === document.body) state.chosen.listItem?.focus({ preventScroll: true });
+  // The keys go on from the topic that is now chosen, unless the focus is on some other control.
+  const focused = document.activeElement;
+  if (focused.matches("body, .row") || !focused.checkVisibility())
+    state.chosen.listItem?.focus({ preventScroll: true });
 }
 
 const canUndo = () => earlierLists.length > 0 || edits.length > 0;

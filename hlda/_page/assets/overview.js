@@ -26,7 +26,8 @@ function layOut(parent, box, { isFlat = phone.matches, nested = false } = {}) {
 
 function makeTile(topic) {
   const tile = button(topic.isOther ? "tile apart" : "tile", ({ ctrlKey, metaKey }) =>
-    (state.isEditing && (ctrlKey || metaKey) ? toggleTick : chooseInOverview)(topic));
+    (state.isEditing && (ctrlKey || metaKey) ? toggleTick : chooseInOverview)(topic),
+  );
   tile.dataset.topic = topic.id;
   tile.onkeydown = (event) => {
     // A family's children cover all of it but its heading.
@@ -99,7 +100,10 @@ function drawOverview(animated = true) {
     tile.classList.toggle("roomy", isRoomy);
     tile.replaceChildren(...tileText(topic, box, isFamily, isRoomy));
   }
-  reconcile(map, tiles.map(({ topic }) => topic.tile));
+  reconcile(
+    map,
+    tiles.map(({ topic }) => topic.tile),
+  );
   const crumbs = lineage(zoomed()).map((topic) => {
     topic.crumb ??= button("", () => choose(topic));
     return Object.assign(topic.crumb, { textContent: nameOf(topic) });

@@ -5,10 +5,14 @@ function drawSearch() {
   if (byId("search").value !== query) byId("search").value = query;
   const matches = [...(found?.matches.keys() ?? [])];
   const at = matches.indexOf(chosen);
-  byId("matches").textContent = !found ? "" : [
-    at < 0 ? counted(matches.length, "topic") : `match ${at + 1} of ${number(matches.length)}`,
-    documents && !found.isByNumber && counted(found.rows.length, "document"),
-  ].filter(Boolean).join(" · ");
+  byId("matches").textContent = !found
+    ? ""
+    : [
+        at < 0 ? counted(matches.length, "topic") : `match ${at + 1} of ${number(matches.length)}`,
+        documents && !found.isByNumber && counted(found.rows.length, "document"),
+      ]
+        .filter(Boolean)
+        .join(" · ");
   byId("previous").hidden = byId("next").hidden = !matches.length;
   byId("results").hidden = !found;
 }
@@ -21,10 +25,14 @@ function draw() {
     counted(shown.length, "topic"),
     counted(greatest(shown.map((topic) => topic.indent)) + 1, "level"),
     edits.length && counted(edits.length, "edit"),
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
   document.body.dataset.view = state.view;
   for (const node of byId("views").children) node.ariaPressed = node.dataset.view === state.view;
   byId("chosen-name").textContent = nameOf(state.chosen);
+  byId("tagging").hidden = !tagsOfRow.size || state.isEditing;
+  byId("by-tags").checked = state.isByTags;
   drawEditing();
   drawSearch();
   drawFilters();
@@ -69,19 +77,23 @@ for (const [name, { key }] of Object.entries(ACTIONS)) {
   Object.assign(byId(`${name}-ticked`) ?? {}, { title, onclick: () => act(name, tickedTopics()) });
 }
 // An edit changes what lies under the pointer, so the second click of a double click must not make another.
-addEventListener("click", (event) => event.detail > 1 && event.target.closest("#actions, #ticked, dialog button") && event.stopPropagation(), true);
-byId("file").onchange = ({ target }) => target.files[0] && importFile(target.files[0]).finally(() => (target.value = ""));
+const isRepeat = ({ detail, target }) => detail > 1 && target.closest("#actions, #ticked, dialog button");
+addEventListener("click", (event) => isRepeat(event) && event.stopPropagation(), true);
+byId("file").onchange = ({ target }) =>
+  target.files[0] && importFile(target.files[0]).finally(() => (target.value = ""));
 for (const node of byId("views").children) node.onclick = () => update({ view: node.dataset.view });
 for (const tab of TABS) {
   byId(`tab-${tab}`).hidden = false;
   byId(`tab-${tab}`).onclick = () => update({ tab: tab === TABS[0] ? null : tab }, "replace");
 }
 byId("order").onchange = ({ target }) => update({ order: target.value }, "replace");
+byId("by-tags").onchange = ({ target }) => update({ isByTags: target.checked }, null);
 byId("by").onchange = ({ target }) => update({ by: columns[target.value] }, "replace");
 byId("dialog").onclose = () => byId("dialog").open || byId("dialog-body").replaceChildren();
 
 // One search is one step in the history, however many keys and matches it took.
-byId("search").oninput = ({ target }) => update({ query: target.value }, state.query && target.value ? "replace" : "push");
+byId("search").oninput = ({ target }) =>
+  update({ query: target.value }, state.query && target.value ? "replace" : "push");
 byId("search").onkeydown = (event) =>
   onKey(event, { Enter: () => stepThroughMatches(event.shiftKey ? -1 : 1), Escape: () => update({ query: "" }) });
 document.onkeydown = (event) => {

@@ -20,12 +20,17 @@ function rankedWords(topic, ranking) {
 /** Other and a new leaf have no words in the model, so they go by their documents' phrases. */
 function phrasesOf(topic) {
   if (topic.members.length || topic.other || topic === emptyTopic || !documents?.texts) return null;
-  if (topic.phrases?.rows !== topic.rows) topic.phrases = { rows: topic.rows, pairs: commonPhrases(topic.rows, PANEL_WORDS) };
+  if (topic.phrases?.rows !== topic.rows)
+    topic.phrases = { rows: topic.rows, pairs: commonPhrases(topic.rows, PANEL_WORDS) };
   return topic.phrases.pairs;
 }
 
-const spelledOut = (topic, ranking) => phrasesOf(topic) ?? rankedWords(topic, ranking).map(([word, weight]) => [words[word], weight]);
-const leadingWords = (topic) => spelledOut(topic, "probability").slice(0, LEADING_WORDS).map(([word]) => word);
+const spelledOut = (topic, ranking) =>
+  phrasesOf(topic) ?? rankedWords(topic, ranking).map(([word, weight]) => [words[word], weight]);
+const leadingWords = (topic) =>
+  spelledOut(topic, "probability")
+    .slice(0, LEADING_WORDS)
+    .map(([word]) => word);
 
 function drawWords() {
   const arePhrases = phrasesOf(state.chosen) !== null;
@@ -35,14 +40,18 @@ function drawWords() {
     Object.assign(byId(`by-${ranking}`), { ariaPressed: ranking === state.ranking, hidden: arePhrases });
   }
   byId("phrases-meaning").hidden = !arePhrases;
-  byId("words").replaceChildren(...ranked.filter(([word], i) => i < PANEL_WORDS || isSought(word)).map(([word, weight]) => {
-    const track = element("span", "track", element("span", "fill"));
-    track.style.setProperty("--value", weight / ranked[0][1]);
-    const search = () => update({ query: word, chosen: state.chosen, tab: null });
-    const name = button("word", search, isSought(word) ? element("mark", "", word) : word);
-    name.title = `Search for ${word}`;
-    return element("li", "", name, track, element("span", "count", format(weight)));
-  }));
+  byId("words").replaceChildren(
+    ...ranked
+      .filter(([word], i) => i < PANEL_WORDS || isSought(word))
+      .map(([word, weight]) => {
+        const track = element("span", "track", element("span", "fill"));
+        track.style.setProperty("--value", weight / ranked[0][1]);
+        const search = () => update({ query: word, chosen: state.chosen, tab: null });
+        const name = button("word", search, isSought(word) ? element("mark", "", word) : word);
+        name.title = `Search for ${word}`;
+        return element("li", "", name, track, element("span", "count", format(weight)));
+      }),
+  );
 }
 
 /** The line above a topic's name, and the one below it. */
@@ -50,7 +59,10 @@ function introduce(topic) {
   if (topic === emptyTopic) return ["In no topic", "Blank rows and non-answers. They are in no count and no share."];
   if (!topic.isOther) return [`Topic ${topic.id} · level ${topic.indent}`, topic.description];
   if (topic.parent === root) return ["In no topic", "Documents that no topic describes."];
-  return [`In topic ${topic.parent.id}`, `Documents of “${nameOf(topic.parent)}” that none of its subtopics describes.`];
+  return [
+    `In topic ${topic.parent.id}`,
+    `Documents of “${nameOf(topic.parent)}” that none of its subtopics describes.`,
+  ];
 }
 
 function drawPanel() {
@@ -64,9 +76,13 @@ function drawPanel() {
   byId("waiting").textContent = topic.split ? `A split into ${topic.split.into} is waiting for hlda edit.` : "";
   byId("size").textContent = [
     counted(topic.size, topic === emptyTopic ? "row" : "document"),
-    topic.parent && root.size && `${percent(topic.size / root.size)} of ${state.filters.size ? "those filtered" : "all"}`,
+    topic.parent &&
+      root.size &&
+      `${percent(topic.size / root.size)} of ${state.filters.size ? "those filtered" : "all"}`,
     topic.other && counted(subtopics(topic).length, "subtopic"),
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
 
   const tab = state.tab ?? TABS[0];
   byId("leading").hidden = TABS.length === 1;

@@ -28,8 +28,12 @@ function commonPhrases(rows, n) {
         for (let length = 1; length <= PHRASE_WORDS && isTelling(first); length++) {
           const last = clause[i + length - 1];
           if (!last || !isTelling(last)) continue;
-          const key = ` ${clause.slice(i, i + length).map((word) => word.key).join(" ")} `;
-          if (!found.has(key)) found.set(key, { key, length, text: text.slice(first.start, last.end), rows: new Set() });
+          const key = ` ${clause
+            .slice(i, i + length)
+            .map((word) => word.key)
+            .join(" ")} `;
+          if (!found.has(key))
+            found.set(key, { key, length, text: text.slice(first.start, last.end), rows: new Set() });
           found.get(key).rows.add(row);
         }
       });

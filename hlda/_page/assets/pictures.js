@@ -12,7 +12,11 @@ function shape(tag, attributes, ...content) {
 }
 
 function lettering(text, x, y, size, attributes = {}) {
-  return shape("text", { x, y, "font-size": size, fill: INK, ...attributes }, text.replace(NOT_XML, " ").toWellFormed());
+  return shape(
+    "text",
+    { x, y, "font-size": size, fill: INK, ...attributes },
+    text.replace(NOT_XML, " ").toWellFormed(),
+  );
 }
 
 /** At most `most` lines of `text`, each within `width`. An ellipsis stands for what is left out. */
@@ -33,7 +37,11 @@ function wrapped(text, font, width, most = 1) {
 
 function slide(title, subtitle, shapes) {
   const { width, height, margin } = SLIDE;
-  const narrowing = [...filterTexts(), state.query && `search: ${state.query}`].filter(Boolean);
+  const narrowing = [
+    ...filterTexts(),
+    state.query && `search: ${state.query}`,
+    state.isByTags && "counted by tags",
+  ].filter(Boolean);
   const line = (text, font) => wrapped(text, font, width - 2 * margin)[0];
   return shape(
     "svg",
@@ -53,7 +61,8 @@ function overviewPicture() {
     const [size, bold] = isRoomy ? [17, "bold"] : isFamily ? [14, "bold"] : [12, "normal"];
     const room = box.width < 44 ? 0 : isFamily ? 1 : Math.floor((box.height - 6) / (1.2 * size));
     const count = sizeText(topic);
-    const name = room < 1 ? [] : wrapped(nameOf(topic), `${bold} ${size}px`, box.width - 12 - isFamily * 9 * count.length, room);
+    const name =
+      room < 1 ? [] : wrapped(nameOf(topic), `${bold} ${size}px`, box.width - 12 - isFamily * 9 * count.length, room);
     const at = (line) => [box.x + 6, box.y + 3 + size + 1.2 * size * line];
     const [countAt, anchor] = isFamily ? [[box.x + box.width - 6, at(0)[1]], "end"] : [at(name.length), "start"];
     return [
@@ -84,7 +93,13 @@ function splitPicture() {
     const [x, y] = [left + (i + 0.5) * step, (value) => lower - reach(value) * (lower - upper)];
     const hasName = i % Math.ceil(110 / step) === 0;
     return [
-      shape("rect", { x: x - 0.38 * step, y: y(group.value), width: 0.76 * step, height: lower - y(group.value), ...fillOf(group) }),
+      shape("rect", {
+        x: x - 0.38 * step,
+        y: y(group.value),
+        width: 0.76 * step,
+        height: lower - y(group.value),
+        ...fillOf(group),
+      }),
       isShare && line(x, y(group.low), x, y(group.high), group.isThin ? RULE : SOFT_INK),
       column.breaks.includes(i) && line(x - step / 2, upper, x - step / 2, lower, SOFT_INK, { "stroke-dasharray": 4 }),
       hasName && lettering(group.name, x, lower + 24, 15, soft("middle")),
@@ -94,14 +109,29 @@ function splitPicture() {
     const [x, y] = [(value) => left + reach(value) * (right - left), upper + (i + 0.5) * step];
     return [
       lettering(wrapped(group.name, "17px", 225)[0], left - 12, y + 6, 17, { "text-anchor": "end" }),
-      shape("rect", { x: left, y: y - 0.34 * step, width: x(group.value) - left, height: 0.68 * step, ...fillOf(group) }),
+      shape("rect", {
+        x: left,
+        y: y - 0.34 * step,
+        width: x(group.value) - left,
+        height: 0.68 * step,
+        ...fillOf(group),
+      }),
       isShare && line(x(group.low), y, x(group.high), y, group.isThin ? RULE : SOFT_INK),
-      lettering(`${isShare ? `${percent(group.value)} · ` : ""}${group.figure}`, width - margin, y + 6, 16, soft("end")),
+      lettering(
+        `${isShare ? `${percent(group.value)} · ` : ""}${group.figure}`,
+        width - margin,
+        y + 6,
+        16,
+        soft("end"),
+      ),
     ];
   };
   const rules = (isTrend ? [0, 0.5, 1] : []).flatMap((part) => {
     const [y, value] = [lower - part * (lower - upper), part * highest];
-    return [line(left, y, right, y, RULE), lettering(isShare ? percent(value) : number(value), left - 8, y + 5, 15, soft("end"))];
+    return [
+      line(left, y, right, y, RULE),
+      lettering(isShare ? percent(value) : number(value), left - 8, y + 5, 15, soft("end")),
+    ];
   });
   const notes = [
     isShare ? `Share of documents by ${column.name}, with 95% intervals` : `Documents by ${column.name}`,

@@ -23,10 +23,12 @@ function withUnitLength(pairs) {
 function profileOf(leaf) {
   if (leaf.profile) return leaf.profile;
   const idf = inverseFrequency();
-  const texts = leaf.rows.filter((row) => !isCopy(row)).map((row) => {
-    const terms = termsOf(row);
-    return { row, terms, norm: Math.sqrt(terms.reduce((sum, word) => sum + idf[word] ** 2, 0)) };
-  });
+  const texts = leaf.rows
+    .filter((row) => !isCopy(row))
+    .map((row) => {
+      const terms = termsOf(row);
+      return { row, terms, norm: Math.sqrt(terms.reduce((sum, word) => sum + idf[word] ** 2, 0)) };
+    });
   const used = [];
   for (const { terms, norm } of texts) {
     for (const word of terms) {

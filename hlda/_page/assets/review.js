@@ -9,7 +9,9 @@ const reviewed = new Set(); // the questions that were answered by leaving thing
 function reviewQuestions() {
   const leaves = subtree(root).filter((topic) => isReal(topic) && !topic.other && topic !== root);
   const measured = leaves.filter((leaf) => !leaf.custom && profileOf(leaf).cohesion !== null);
-  const weakest = measured.sort((a, b) => a.profile.cohesion - b.profile.cohesion).slice(0, Math.ceil(WEAKEST_SHARE * leaves.length));
+  const weakest = measured
+    .sort((a, b) => a.profile.cohesion - b.profile.cohesion)
+    .slice(0, Math.ceil(WEAKEST_SHARE * leaves.length));
   const pairs = similarPairs(leaves, LEAST_COSINE).slice(0, MOST_PAIRS);
   const hostFirst = (a, b) => !a.custom - !b.custom || b.fullSize - a.fullSize;
   const questions = [...pairs.map(({ topics }) => topics.sort(hostFirst)), ...weakest.map((leaf) => [leaf])];
@@ -29,7 +31,9 @@ function evidence(topic, isSpread) {
     element("h3", "", nameOf(topic)),
     hint([pathOf(topic.parent), counted(topic.fullSize, "document")].filter(Boolean).join(" · ")),
     element("p", "", leadingWords(topic).join(", ")),
-    ...quotes.map((row) => setAttributes(element("blockquote", "", element("span", "", textOf(row).slice(0, EXCERPT))), { dir: "auto" })),
+    ...quotes.map((row) =>
+      setAttributes(element("blockquote", "", element("span", "", textOf(row).slice(0, EXCERPT))), { dir: "auto" }),
+    ),
   );
   card.style.setProperty("--colour", topic.colour);
   return setAttributes(card, { "data-topic": topic.id });
@@ -37,7 +41,12 @@ function evidence(topic, isSpread) {
 
 function review() {
   const questions = reviewQuestions();
-  if (!questions.length) return showDialog("Review", element("p", "", "Nothing more stands out."), buttonRow(button("primary", closeDialog, "Done")));
+  if (!questions.length)
+    return showDialog(
+      "Review",
+      element("p", "", "Nothing more stands out."),
+      buttonRow(button("primary", closeDialog, "Done")),
+    );
   const [topics] = questions;
   const [first, second] = topics;
   const answer = (className, action, text) => {
@@ -54,9 +63,15 @@ function review() {
     : answer("primary", () => dropTopics(topics, () => null), "Drop into Other");
   showDialog(
     second ? "Are these one topic?" : "Is this a topic?",
-    hint(`${second ? "They use much the same words." : "Beyond one word, its documents have little in common."} ${counted(questions.length, "question")} left.`),
+    hint(
+      `${second ? "They use much the same words." : "Beyond one word, its documents have little in common."} ${counted(questions.length, "question")} left.`,
+    ),
     setAttributes(element("div", "cards", ...topics.map((topic) => evidence(topic, !second))), { tabindex: 0 }),
-    buttonRow(keep, closing("control", () => choose(second ?? first, { query: "" }), "Look closer"), change),
+    buttonRow(
+      keep,
+      closing("control", () => choose(second ?? first, { query: "" }), "Look closer"),
+      change,
+    ),
   );
 }
 
@@ -71,7 +86,10 @@ function reviewFile(name, theirs) {
     outcomes.forEach(({ sentence, problem, isShared }, i) => {
       boxes[i].disabled = Boolean(isShared);
       lines[i].classList.toggle("stopped", Boolean(problem));
-      lines[i].lastChild.replaceChildren(sentence, element("small", "", problem ?? (isShared ? "Already made." : String(theirs[i].note ?? ""))));
+      lines[i].lastChild.replaceChildren(
+        sentence,
+        element("small", "", problem ?? (isShared ? "Already made." : String(theirs[i].note ?? ""))),
+      );
     });
     accepted = outcomes.flatMap(({ edit }) => edit ?? []);
     Object.assign(apply, { textContent: `Accept ${counted(accepted.length, "edit")}`, disabled: !accepted.length });

@@ -33,18 +33,33 @@ function rowsStarting(text) {
   return rows;
 }
 
+const answersByPart = new Map();
+
+/** A test of whether a row has `part`. It remembers, since the next key changes only the last word. */
+function testFor(part) {
+  const key = `${part.isWhole} ${part.text}`;
+  if (answersByPart.size >= MOST_REMEMBERED) answersByPart.clear();
+  const answers = answersByPart.get(key) ?? answersByPart.set(key, new Int8Array(allRows.length)).get(key);
+  return (row) => (answers[row] ||= indexOfPart(foldedText(row), part) < 0 ? -1 : 1) > 0;
+}
+
 /** Those of `rows` that have all the `parts`. The longest is likely the rarest, so it goes first. */
 function rowsHaving(parts, rows) {
   const [{ forms }] = parts.toSorted((a, b) => b.text.length - a.text.length);
   const mayHave = new Uint8Array(allRows.length);
-  for (const form of forms) for (const row of rowsStarting(form)) mayHave[row] = 1;
-  return rows.filter((row) => mayHave[row] && parts.every((part) => indexOfPart(foldedText(row), part) >= 0));
+  const beginnings = forms.filter((form, i) => !i || !form.startsWith(forms[0]));
+  for (const beginning of beginnings) for (const row of rowsStarting(beginning)) mayHave[row] = 1;
+  return parts.reduce(
+    (left, part) => left.filter(testFor(part)),
+    rows.filter((row) => mayHave[row]),
+  );
 }
 
 /** A word that the page has is sought whole. Any other is taken to be half typed. */
 function openUnknownWords(parts, topics) {
   const isInName = (part) => topics.some(({ label }) => indexOfPart(fold(label), part) >= 0);
-  const isKnown = (part) => part.words.length || stopWords().has(part.text) || isInName(part) || rowsHaving([part], allRows).length;
+  const isKnown = (part) =>
+    part.words.length || stopWords().has(part.text) || isInName(part) || rowsHaving([part], allRows).length;
   for (const part of parts) part.isWhole &&= Boolean(isKnown(part)) || /^\d+$/.test(part.text);
   if (documents?.texts && parts.length > 1 && !rowsHaving(parts, allRows).length) parts.at(-1).isWhole = false;
 }
@@ -70,10 +85,12 @@ function scoresOf(part, order) {
   const spread = (topic) => {
     const [id, children] = [topic.id, subtopics(topic)];
     const all = total(children.map((child) => length[child.id]));
-    const terms = children.filter((child) => length[child.id]).map((child) => {
-      const size = length[child.id] / all;
-      return ((below[child.id] + own[id] * size) / below[id]) ** 2 / size;
-    });
+    const terms = children
+      .filter((child) => length[child.id])
+      .map((child) => {
+        const size = length[child.id] / all;
+        return ((below[child.id] + own[id] * size) / below[id]) ** 2 / size;
+      });
     return 1 / Math.max(total(terms), 1);
   };
   const score = below.map((count, id) => count && count * Math.log1p(lift(id)) * spread(topicsById.get(id)) ** 2);
@@ -83,7 +100,9 @@ function scoresOf(part, order) {
 /** Topics that have all the query's words, best first. A branch beats a stray leaf elsewhere. */
 function topicsWith(parts, order) {
   // Documents say better than the model's words where pieces stand side by side.
-  const single = parts.flatMap((part) => (part.words.length || part.pieces.length < 2 || documents?.texts ? part : part.pieces.map((p) => partFor(p))));
+  const single = parts.flatMap((part) =>
+    part.words.length || part.pieces.length < 2 || documents?.texts ? part : part.pieces.map((p) => partFor(p)),
+  );
   const telling = single.filter((part) => part.words.length || !stopWords().has(part.text));
   const each = (telling.length ? telling : single).map((part) => scoresOf(part, order));
   if (!each.length) return [];

@@ -13,6 +13,7 @@ const state = {
   order: "typical",
   ranking: "probability",
   isColoured: false, // whether an open document shows each word's level
+  isByTags: false, // whether a row counts for every topic that it speaks of
   isEditing: false,
   ticked: new Set(), // topics
   tickedRows: new Set(),
@@ -45,14 +46,15 @@ function recount() {
 function update(changes, history = "push") {
   const before = { ...state };
   Object.assign(state, changes);
-  if (state.query !== before.query || state.filters !== before.filters) recount();
+  const differs = (...keys) => keys.some((key) => state[key] !== before[key]);
+  if (state.isEditing) state.isByTags = false; // an edit goes by each row's own topic
+  if (differs("query", "filters", "isByTags")) recount();
   // A search stays in the chosen branch only as long as it finds something there.
   if (!("chosen" in changes) && state.query !== before.query && state.found) {
     const { lit, isByNumber } = state.found;
     state.chosen = lineage(state.chosen).findLast((topic) => lit.has(topic) || (topic.hits && !isByNumber)) ?? root;
   }
-  const differs = (...keys) => keys.some((key) => state[key] !== before[key]);
-  const isNewList = differs("chosen", "query", "filters", "order");
+  const isNewList = differs("chosen", "query", "filters", "order", "isByTags");
   if (isNewList && !("row" in changes)) state.row = null;
   if (isNewList) state.tickedRows = new Set(); // no edit may take a row that is out of sight
   if (isNewList || differs("isEditing", "row")) forgetList();

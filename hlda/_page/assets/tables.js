@@ -39,6 +39,7 @@ function downloadRows(name, rows) {
     ["probability", probabilityOf],
     ["status", statusOf],
     ...levelFields((row) => topicOfRow[row]),
+    tagsOfRow.size && ["other_tags", (row) => tagsOfRow.get(row)?.map(nameOf).join("; ")],
     ...columns.map((column) => [column.name, (row) => valueOf(column, row)]),
     documents.texts && ["text", textOf],
     cutRows.size && ["text_is_cut", (row) => Number(cutRows.has(row))],

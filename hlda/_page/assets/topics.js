@@ -4,6 +4,7 @@ const [ROOT_COLOUR, ...PALETTE] = data.colours;
 const topicsById = new Map(); // a topic stays one object through edits, and so keeps its elements
 let draft = null;
 let topicOfRow = [];
+let tagsOfRow = new Map(); // the topics that a row speaks of besides its own
 let nColoursUsed = 0;
 
 function topicWith(id, fields) {
@@ -26,17 +27,26 @@ function topicFor(id) {
   return shownTopics().includes(topic) ? topic : root;
 }
 
+/** The deepest topics that a row counts for. A tag takes it out of the Other above that tag. */
+function countedTopics(row) {
+  const [own, tags] = [topicOfRow[row], state.isByTags ? (tagsOfRow.get(row) ?? []) : []];
+  return own.isOther && tags.some((tag) => lineage(tag).includes(own.parent)) ? tags : [own, ...tags];
+}
+
 /** Those of `rows` that are in `topic` or below it. */
 function rowsIn(topic, rows) {
   const members = new Set(subtree(topic));
-  return rows.filter((row) => members.has(topicOfRow[row]));
+  return rows.filter((row) => countedTopics(row).some((each) => members.has(each)));
 }
 
 /** Set `topic[name]` to the number of `rows` in each topic's subtree. */
 function countRows(name, rows) {
   for (const topic of topicsById.values()) topic[name] = documents ? 0 : topic.ownSize;
-  for (const row of rows) topicOfRow[row][name]++;
+  const isTagged = (row) => state.isByTags && tagsOfRow.has(row);
+  for (const row of rows) if (!isTagged(row)) topicOfRow[row][name]++;
   for (const topic of subtree(root).slice(1).reverse()) topic.parent[name] += topic[name];
+  for (const row of rows.filter(isTagged))
+    for (const topic of new Set(countedTopics(row).flatMap(lineage))) topic[name]++;
 }
 
 const isCoded = (row) => codedRows.has(row) || draft.bundleOfHash.has(hashOf(row));
@@ -58,7 +68,8 @@ function buildTopics(edits) {
     const { id, custom, description, members, split, isBranch } = source;
     const indent = parent ? parent.indent + 1 : 0;
     const topic = topicWith(id, { label: shownName(source), custom, description, members, split, parent, indent });
-    topic.other = isBranch && topicWith(OTHER - id, { label: "Other", isOther: true, parent: topic, indent: indent + 1 });
+    topic.other =
+      isBranch && topicWith(OTHER - id, { label: "Other", isOther: true, parent: topic, indent: indent + 1 });
     for (const bundle of source.bundles) topicOfBundle[bundle] = topic.other || topic;
     topic.children = source.children.map((child) => build(child, topic));
     return topic;
@@ -77,11 +88,20 @@ function buildTopics(edits) {
     if (position) topicOfBundle[parent].ownSize -= size;
   }
   for (const topic of subtree(root)) if (topic.other?.ownSize > 0) topic.children.push(topic.other);
-  countRows("size", allRows);
-  for (const topic of subtree(root)) {
-    topic.fullSize = topic.size;
-    topic.children.sort((a, b) => isReal(b) - isReal(a) || b.size - a.size || a.id - b.id);
+  for (const topic of subtree(root).reverse()) {
+    topic.fullSize = topic.ownSize + total(topic.children.map(({ fullSize }) => fullSize));
+    topic.children.sort((a, b) => isReal(b) - isReal(a) || b.fullSize - a.fullSize || a.id - b.id);
   }
+  // A row that is moved here has that topic alone, as any coded row has its codes alone.
+  tagsOfRow = new Map(
+    Object.entries(documents?.tags ?? {}).flatMap(([row, positions]) => {
+      const tags = new Set(
+        positions.map((position) => topicOfBundle[position]).map((topic) => (topic.isOther ? topic.parent : topic)),
+      );
+      for (const above of lineage(topicOfRow[row])) tags.delete(above);
+      return tags.size && !draft.bundleOfHash.has(hashOf(row)) ? [[Number(row), [...tags]]] : [];
+    }),
+  );
   colourTopics();
 }
 

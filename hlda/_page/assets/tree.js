@@ -18,7 +18,14 @@ function sizeText({ hits, size }) {
 
 function makeListItem(topic) {
   const [twist, tick] = [element("span", "twist"), element("span", "tick")];
-  const item = element("div", isReal(topic) ? "row" : "row apart", twist, element("span", "name"), element("span", "count"), tick);
+  const item = element(
+    "div",
+    isReal(topic) ? "row" : "row apart",
+    twist,
+    element("span", "name"),
+    element("span", "count"),
+    tick,
+  );
   setAttributes(item, { role: "treeitem", "data-topic": topic.id });
   item.onclick = (event) => {
     if (event.target === twist && topic.children.length) return toggle(topic);
@@ -50,7 +57,10 @@ function drawTree() {
     item.ariaExpanded = topic.children.some(isListed) ? openTopics().has(topic) : null;
     item.classList.toggle("dim", state.found ? !state.found.matches.has(topic) : !topic.size);
   }
-  reconcile(byId("tree"), listed.map((topic) => topic.listItem));
+  reconcile(
+    byId("tree"),
+    listed.map((topic) => topic.listItem),
+  );
 }
 
 /** Closing the branch that holds the chosen topic chooses the branch, so that a row still shows it. */

@@ -6,7 +6,8 @@ const SPACED_CLASS = `[[\\p{L}\\p{N}\\p{M}\\u00ad\\u200c\\u200d]--${UNSPACED_CLA
 const UNSPACED = new RegExp(UNSPACED_CLASS, "v");
 const IN_WORD = new RegExp(SPACED_CLASS, "v");
 const QUERY_WORD = new RegExp(`${SPACED_CLASS}+(?:\\+\\+|#)?|${UNSPACED_CLASS}+`, "gv");
-const PLAIN_LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ", "’": "'", "‘": "'", "–": "-", "—": "-", "‐": "-" };
+const PLAIN_LETTERS = { ß: "ss", æ: "ae", œ: "oe", ø: "o", ł: "l", đ: "d", ı: "i", ς: "σ" };
+const PLAIN_MARKS = { "’": "'", "‘": "'", "–": "-", "—": "-", "‐": "-" };
 const FOLDED_AWAY = /[\u0300-\u036f\u00ad\u200c\u200dßæœøłđıς’‘–—‐]/g;
 const CLITIC = /^(?:[cdjlmnst]|qu)'(?=\p{L}{2})|(?<=\p{L})'(?:s|d|m|ll|re|ve)$/gu; // l'eau, Paris's
 const LONGEST_UNSPACED_WORD = 20;
@@ -15,7 +16,7 @@ const LONGEST_UNSPACED_WORD = 20;
 function fold(text) {
   if (!/[^\0-\x7f]/.test(text)) return text.toLowerCase();
   const parts = text.normalize("NFKD").toLowerCase();
-  return parts.replace(FOLDED_AWAY, (letter) => PLAIN_LETTERS[letter] ?? "").normalize("NFC");
+  return parts.replace(FOLDED_AWAY, (letter) => PLAIN_LETTERS[letter] ?? PLAIN_MARKS[letter] ?? "").normalize("NFC");
 }
 
 /** Every way that a word was written. */
@@ -49,7 +50,7 @@ function indexOfWord(text, part, isWhole = false) {
 /** Cut a run with no spaces into the model's words, longest first. The rest stays in one piece. */
 function segment(run) {
   const pieces = [""];
-  for (let at = 0; at < run.length; ) {
+  for (let at = 0; at < run.length;) {
     let length = Math.min(LONGEST_UNSPACED_WORD, run.length - at);
     while (length > 1 && !wordsByForm().has(run.slice(at, at + length))) length--;
     if (length > 1) pieces.push(run.slice(at, at + length), "");
@@ -67,18 +68,21 @@ function partFor(text, isOpen = false) {
   const [known, pieces] = [wordsByForm().get(text) ?? [], text.match(QUERY_WORD)];
   const joined = [pieces.join(" "), pieces.join("-"), text.replaceAll("&", "&amp;")];
   const forms = [...new Set([text, ...joined, ...known.flatMap(formsOf).map(fold)])];
-  return { text, words: known, pieces, forms, isOpen, isWhole: !isOpen };
+  return { text, words: known, pieces, forms, isWhole: !isOpen };
 }
 
 /** The parts of a query. A word that ends in * is open. */
 function readQuery(query) {
-  return fold(query).split(/\s+/).flatMap((typed) => {
-    const runs = [...typed.matchAll(QUERY_WORD)];
-    if (!runs.length) return [];
-    if (UNSPACED.test(typed)) return runs.flatMap(([run]) => (UNSPACED.test(run) ? segment(run) : [run])).map((text) => partFor(text));
-    const text = typed.slice(runs[0].index, runs.at(-1).index + runs.at(-1)[0].length);
-    return [partFor(text.replace(CLITIC, ""), typed.endsWith("*"))];
-  });
+  return fold(query)
+    .split(/\s+/)
+    .flatMap((typed) => {
+      const runs = [...typed.matchAll(QUERY_WORD)];
+      if (!runs.length) return [];
+      if (UNSPACED.test(typed))
+        return runs.flatMap(([run]) => (UNSPACED.test(run) ? segment(run) : [run])).map((text) => partFor(text));
+      const text = typed.slice(runs[0].index, runs.at(-1).index + runs.at(-1)[0].length);
+      return [partFor(text.replace(CLITIC, ""), typed.endsWith("*"))];
+    });
 }
 
 /** Where the folded `text` has a word of the query, or -1. */

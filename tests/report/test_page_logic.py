@@ -1,4 +1,4 @@
-"""The page's edit logic, run by Node.js with no browser, against `model.edit`."""
+"""The page's edits and findings, run by Node.js with no browser, against the package's."""
 
 import json
 import random
@@ -10,7 +10,9 @@ from importlib import resources
 import numpy as np
 import pytest
 from pages import data_of
-from view_trees import news_tree, unavailable
+from view_trees import news_tree, star_tree, unavailable
+
+from hlda import trends
 
 # For each list of edits: the topics, as their names from the root down, and each row's; or null.
 OUTCOMES = """return input.lists.map((edits) => {
@@ -33,7 +35,9 @@ OUTCOMES = """return input.lists.map((edits) => {
 def run(body, **given):
     node = shutil.which("node") or unavailable("Node.js")
     assets = resources.files("hlda") / "_page" / "assets"
-    scripts = [(assets / name).read_text("utf-8") for name in ("edits.js", "editfile.js")]
+    scripts = [
+        (assets / name).read_text("utf-8") for name in ("edits.js", "editfile.js", "findings.js")
+    ]
     program = f"""{"".join(scripts)}
         (async (input) => {{ {body} }})({json.dumps(given)})
             .catch((error) => ({{ error: error.message }}))
@@ -153,3 +157,19 @@ def test_a_bad_edits_file_is_refused_with_the_cause(text, cause):
         "return readEditsFile(input.text, input.data);", text=text, data=data_of(news_tree())
     )
     assert cause in result["error"]
+
+
+@pytest.mark.parametrize("names", [["a", "b"], list("abcde"), [f"2024-0{k}" for k in range(1, 9)]])
+def test_findings_are_those_of_trends(names):
+    rng, tree = np.random.default_rng(0), star_tree([f"w{k}" for k in range(12)])
+    rates = rng.uniform(2, 60, (12, 1)) * rng.choice([1, 1, 1, 1, 1.6, 3], (12, len(names)))
+    counts = rng.poisson(rates)
+    counts[0], counts[1, 1:] = 0, 0
+    topic, group = np.repeat(np.indices(counts.shape).reshape(2, -1), counts.ravel(), axis=1)
+    paths = np.column_stack([0 * topic, topic + 1])
+    wanted = trends.findings(trends.count(tree, paths, [names[k] for k in group]))
+    body = """return findingsIn(input.counts, input.sizes, input.names.length > 5).map(
+        (finding) => `“w${finding.position}” ${claimOf(finding, input.names)}`);"""
+    found = run(body, counts=counts.tolist(), sizes=counts.sum(axis=0).tolist(), names=names)
+    assert 0 < len(found) < 11
+    assert found == [finding.sentence for finding in wanted]
