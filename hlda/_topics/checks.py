@@ -87,6 +87,15 @@ def paths(values: ArrayLike | None, parent: np.ndarray, depth: int) -> np.ndarra
     return frozen(rows.astype(np.int32))
 
 
+def row_mask(values: ArrayLike | None, paths: np.ndarray | None) -> np.ndarray | None:
+    if values is None:
+        return None
+    mask = np.array(values)
+    if paths is None or mask.dtype != bool or mask.shape != (len(paths),):
+        raise ValueError("is_empty must hold one boolean for each row of paths.")
+    return frozen(mask)
+
+
 def padding(values: ArrayLike | None, parent: np.ndarray, named: list[int]) -> np.ndarray:
     is_only_child = np.append(False, np.bincount(parent[1:])[parent[1:]] == 1)
     if values is None:

@@ -62,6 +62,8 @@ class TopicTree:
         The term that each inflected form counts as, for `find`.
     n_empty : int, default=0
         Rows with nothing to read. They are in no topic's count, not even the root's.
+    is_empty : boolean array of shape (documents,), optional
+        Which rows of `paths` those are, for `documents` to leave out.
     descriptions : mapping of int to str, optional
         A sentence about a topic.
     document_frequency : array of shape (terms,), optional
@@ -105,6 +107,7 @@ class TopicTree:
         automatic_labels: Mapping[int, str] | None = None,
         forms: Mapping[str, str] | None = None,
         n_empty: int = 0,
+        is_empty: ArrayLike | None = None,
         descriptions: Mapping[int, str] | None = None,
         document_frequency: ArrayLike | None = None,
         padding: ArrayLike | None = None,
@@ -121,6 +124,7 @@ class TopicTree:
         self.vocabulary = checks.vocabulary(vocabulary, self.counts.shape[1])
         self.paths = checks.paths(paths, self.parent, self.depth)
         self.n_empty = check_count("n_empty", n_empty, minimum=0)
+        self._is_empty = checks.row_mask(is_empty, self.paths)
         self._document_frequency = (
             None
             if document_frequency is None
@@ -201,8 +205,8 @@ class TopicTree:
     def documents(self, topic: int) -> np.ndarray:
         """The row positions of the documents whose path passes through `topic`.
 
-        They are the documents of the last `fit` or `partial_fit`. Those of -1 are the rows that
-        have no leaf. An empty row's path is the root alone, so it is listed for 0 and for -1.
+        They are the documents of the last `fit` or `partial_fit`. Those of -1 are in Other, at any
+        level. An empty row is listed for no topic.
         """
         level = -1 if _is_other(topic) else self.level[self._checked(topic)]
         if self.paths is None:
@@ -210,7 +214,8 @@ class TopicTree:
                 "This tree has no document paths: they are absent after a Dask fit and in a "
                 "model saved for serving. Use model.predict_path(X) instead."
             )
-        return np.flatnonzero(self.paths[:, level] == topic)
+        is_member = self.paths[:, level] == topic
+        return np.flatnonzero(is_member if self._is_empty is None else is_member & ~self._is_empty)
 
     def top_words(
         self, topic: int, n: int = 10, by: str = "probability"
@@ -347,6 +352,7 @@ class TopicTree:
             automatic_labels=self._automatic_labels,
             forms=self._forms,
             n_empty=self.n_empty,
+            is_empty=self._is_empty,
             descriptions=self._descriptions,
             padding=self._given_padding,
             document_frequency=self._document_frequency,

@@ -48,6 +48,7 @@ def tree_with_other(**options):
     news = news_tree()
     paths = [*news.paths.tolist(), [0, 2, -1], *[[0, -1, -1]] * 6]
     options = {"vocabulary": NEWS_WORDS, "paths": paths, "n_empty": 4, **options}
+    options["is_empty"] = np.arange(len(paths)) >= 12
     return TopicTree(news.parent, news.counts, [12, 3, 7, 2, 4, 3], news.eta, **options)
 
 

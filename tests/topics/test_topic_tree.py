@@ -43,7 +43,8 @@ def test_minus_one_is_other_and_never_the_last_topic():
     assert tree.label(-1) == tree.label(np.int32(-1)) == "Other"
     assert tree.children(-1).tolist() == tree.top_words(-1) == []
     assert (tree.subtree(-1).tolist(), tree.path(-1).tolist()) == ([-1], [0, -1])
-    assert tree.documents(-1).tolist() == list(range(9, 16))
+    assert tree.documents(-1).tolist() == [9, 10, 11]
+    assert len(tree.with_labels({}).documents(0)) == tree.n_documents[0]
     assert tree.documents(2).tolist() == [0, 1, 2, 3, 7, 8, 9]
     assert tree.documents(5).tolist() == [4, 5, 6]
 
@@ -208,6 +209,7 @@ def test_a_tree_and_its_copies_are_read_only(clone):
         ({"paths": [[-1, -1]]}, "start at the root"),
         ({"padding": [True, False]}, "only children"),
         ({"padding": [0, 1]}, "booleans"),
+        ({"paths": [[0, 1]], "is_empty": [True, False]}, "each row of paths"),
         ({"n_empty": -1}, "n_empty"),
         ({"descriptions": {1: 5}}, "description of topic 1"),
         ({"labels": {-1: "x"}}, "no topic -1"),
