@@ -17,7 +17,7 @@ from hlda._edit.edits import check_edits
 from hlda._edit.rows import Rows
 from hlda._edit.words import refitted
 from hlda._input.corpus import Documents
-from hlda._model.labelling import described
+from hlda._model.labelling import labelled
 from hlda._model.record import Record
 from hlda._utils.printing import listed, warn
 
@@ -56,8 +56,8 @@ def edited(
         )
     if splits and rows.documents is not None:
         leaves = new.paths_to(shape.topic_of_bundle[rows.bundle].clip(0))[:, -1]
-        found = described(new, rows.documents.texts, leaves).descriptions
-        new = replace(new, descriptions=found | new.descriptions)
+        found = labelled(new, rows.documents.texts, leaves).automatic_labels
+        new = replace(new, automatic_labels=found | new.automatic_labels)
     return new
 
 
@@ -68,8 +68,8 @@ def _with_shape(record: Record, shape: Shape, rows: Rows) -> Record:
         fitted=refitted(record.fitted, shape, rows),
         placer=rows.placer.mapped(shape.topic_of_bundle),
         labels={topic: node.name for topic, node in nodes.items() if node.name is not None},
-        sentences={topic: node.sentence for topic, node in nodes.items() if node.sentence},
-        descriptions={
+        descriptions={topic: node.description for topic, node in nodes.items() if node.description},
+        automatic_labels={
             topic: found
             for topic, top in enumerate(shape.top.tolist())
             if (found := nodes[top].automatic)

@@ -13,7 +13,7 @@ import numpy as np
 
 from hlda._core.settings import MAX_DEPTH
 from hlda._edit.edits import Edit, Topic
-from hlda._model.record import Description, Record
+from hlda._model.record import AutomaticLabel, Record
 
 NONE = -1
 _NAMED_IN_GROUP = 3
@@ -25,9 +25,9 @@ class Node:
 
     number: int
     is_leaf: bool
-    automatic: Description | None = None
+    automatic: AutomaticLabel | None = None
     name: str | None = None
-    sentence: str | None = None
+    description: str | None = None
     parent: Node | None = None
     children: list[Node] = field(default_factory=list)
     bundles: list[int] = field(default_factory=list)
@@ -91,7 +91,7 @@ class Draft:
         self._splits: list[tuple[Node, Edit]] = []
         self.assigned: list[tuple[np.ndarray, int]] = []  # rows' hashes, and their bundle
         self._nodes: list[Node] = []  # by id
-        automatic = record.automatic_names()
+        automatic = record.frozen_labels()
         for topic, above in enumerate(parent):
             if is_padding[topic]:
                 (node := self._nodes[above]).padding.append(topic)
@@ -101,7 +101,7 @@ class Draft:
                 node.automatic = automatic[topic]
             node.bundles.append(topic)
             node.name = record.labels.get(topic, node.name)
-            node.sentence = record.sentences.get(topic, node.sentence)
+            node.description = record.descriptions.get(topic, node.description)
         for node in self._nodes:
             node.is_leaf = not node.children
         self.root = self._nodes[0]
@@ -115,7 +115,7 @@ class Draft:
             case "rename":
                 nodes[0].name = edit.name
             case "describe":
-                nodes[0].sentence = edit.name
+                nodes[0].description = edit.name
             case "merge":
                 host = self._merge(nodes)
                 host.name = edit.name or host.name
@@ -259,7 +259,7 @@ class Draft:
         if set(nodes) & set().union(*lineages):
             raise edit.error("one of these topics lies below another. Leave one of the two out.")
         group = self._add(next(k for k in lineages[0] if all(k in line for line in lineages)))
-        group.automatic = Description(" / ".join(k.label for k in nodes[:_NAMED_IN_GROUP]), ())
+        group.automatic = AutomaticLabel(" / ".join(k.label for k in nodes[:_NAMED_IN_GROUP]), ())
         group.is_shaped = True
         for node in nodes:
             self.move(node, group)
@@ -269,7 +269,7 @@ class Draft:
         if node is None:
             node = self._add(self._as_branch(self._find(edit.under, edit), edit), is_leaf=True)
             node.name, node.is_shaped = edit.name, True
-            node.automatic = Description(node.label, ())
+            node.automatic = AutomaticLabel(node.label, ())
         self.assigned.append((edit.hashes, self.add_bundle(node)))
 
     def _as_branch(self, node: Node, edit: Edit) -> Node:
@@ -278,7 +278,7 @@ class Draft:
             if node is self.root:
                 raise edit.error("a tree of one level has no room below its root.")
             own = self._add(node, is_leaf=True)
-            own.automatic, own.is_shaped = Description(node.label, ()), True
+            own.automatic, own.is_shaped = AutomaticLabel(node.label, ()), True
             own.bundles, own.padding = node.bundles, node.padding
             node.bundles, node.padding, node.is_leaf = [], [], False
         return node

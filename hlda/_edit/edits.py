@@ -36,7 +36,7 @@ class Edit:
     number: int  # from 1
     op: str
     topics: tuple[Topic, ...]
-    name: str | None  # or the sentence of a describe
+    name: str | None  # or the description of a describe
     under: Topic
     into: int
     hashes: np.ndarray

@@ -34,16 +34,16 @@ def pruned(record: Record, min_documents: int | None, max_leaves: int | None) ->
         record,
         fitted=fitted,
         labels=kept(record.labels),
+        automatic_labels=kept(record.automatic_labels),
         descriptions=kept(record.descriptions),
-        sentences=kept(record.sentences),
         shown=frozenset(kept(dict.fromkeys(record.shown))),
         chain=None,
         new_ids=new_ids,
     )
     # A branch that is left one leaf is shown as that leaf, so its rows in Other join it.
-    holder = new.bottoms[new_ids]
-    new = replace(new, placer=record.placer.mapped(holder))
-    return replace(new, answers=Rows(record, None, 1).answers(new, holder))
+    new_topic = new.bottoms[new_ids]
+    new = replace(new, placer=record.placer.mapped(new_topic))
+    return replace(new, answers=Rows(record, None, 1).answers(new, new_topic))
 
 
 def merged(fitted: Fitted, kept: np.ndarray) -> tuple[Fitted, np.ndarray]:

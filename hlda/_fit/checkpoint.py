@@ -45,9 +45,6 @@ class CheckpointWarning(UserWarning):
         return f"The checkpoint {self.path} is of a fit with {self.difference}. Using {self.used}."
 
 
-OtherFitWarning = CheckpointWarning
-
-
 class Checkpoint:
     """Does nothing where `parameters` name no checkpoint. `saved` is what the file holds."""
 

@@ -12,8 +12,9 @@ import numpy as np
 from hlda._core.settings import Settings
 from hlda._fit import diagnostics
 from hlda._fit.checkpoint import Checkpoint, Identity
+from hlda._fit.coding import with_found_topics
 from hlda._fit.loop import Loop
-from hlda._fit.publishing import grown, published, with_found_topics
+from hlda._fit.publishing import grown, published
 from hlda._fit.steering import Steering, steer_growth
 from hlda._fit.updating import updated
 from hlda._input.corpus import Documents
@@ -22,7 +23,7 @@ from hlda._input.embeddings import fit_vectors, vectors_for
 from hlda._input.encoders import Stamp
 from hlda._input.matrices import require_tokens
 from hlda._input.parameters import check_parameters, draw_seed, warn_of_unused
-from hlda._model.labelling import described
+from hlda._model.labelling import labelled
 from hlda._model.placing import Placement, vectors_of
 from hlda._model.record import Chain, Record
 from hlda._training.growth import Growth
@@ -119,7 +120,7 @@ def grow(
     growth = Growth(record.fitted, kept.counts, settings, seed, kept.vectors, extend)
     fitted = Loop({**parameters, "callback": None}).run(growth, growth.result)
     record = grown(record, fitted, batch, coding, is_dropped, n_threads)
-    publish(_described(record, batch, parameters["encoder"] if embeddings is None else None))
+    publish(_labelled(record, batch, parameters["encoder"] if embeddings is None else None))
 
 
 def update(X: Any, embeddings: Any, parameters: Parameters, record: Record) -> Record:
@@ -191,7 +192,7 @@ def _train(
     try:
         result = loop.run(trainer, lambda: keep(so_far()), partial(checkpoint.write_if_due, so_far))
         if documents.texts is not None:  # last, so that Ctrl-C here loses only the phrases
-            result = keep(_described(result, documents, parameters["encoder"]))
+            result = keep(_labelled(result, documents, parameters["encoder"]))
     finally:
         if kept:
             checkpoint.write(*kept)
@@ -206,9 +207,8 @@ def _train(
             diagnostics.warn_of_mixed_leaves(result, distinct, settings)
 
 
-def _described(record: Record, documents: Documents, encoder: Any) -> Record:
+def _labelled(record: Record, documents: Documents, encoder: Any) -> Record:
     leaves = np.asarray(record.tree.paths)[:, -1]
-    rows = np.flatnonzero(leaves >= 0)
     stamp = record.encoder_stamp
 
     def encode(names: list[str]) -> Any:
@@ -216,8 +216,7 @@ def _described(record: Record, documents: Documents, encoder: Any) -> Record:
 
     # An object with no fingerprint looks its texts up, and has no vectors for names.
     can_encode = encoder is not None and stamp is not None and stamp["fingerprint"] is not None
-    texts = documents.only(rows).texts
-    return described(record, texts, leaves[rows], encode if can_encode else None)
+    return labelled(record, documents.texts, leaves, encode if can_encode else None)
 
 
 def _followed_labels(old: Record, new: Record) -> dict[int, str]:

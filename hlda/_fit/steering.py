@@ -14,7 +14,7 @@ from scipy import sparse
 from hlda._core.columns import Columns
 from hlda._core.guidance import Guidance
 from hlda._core.settings import MAX_DEPTH
-from hlda._fit.publishing import Coding
+from hlda._fit.coding import Coding
 from hlda._input.corpus import Documents
 from hlda._input.labels import Path, check_codes, with_labels
 from hlda._input.matrices import as_counts

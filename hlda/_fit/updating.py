@@ -13,7 +13,7 @@ from hlda._core.columns import Ids
 from hlda._core.fitted import Fitted
 from hlda._core.settings import Settings
 from hlda._input.corpus import Documents
-from hlda._model.labelling import described
+from hlda._model.labelling import labelled
 from hlda._model.placer import DROPPED, OTHER, Split
 from hlda._model.placing import Placement
 from hlda._model.record import Answers, Record
@@ -52,8 +52,8 @@ def updated(record: Record, batch: Documents, n_threads: int) -> Record:
     new = replace(new, answers=answers)
     if len(new.tree) == len(record.tree):
         return new
-    found = described(new, batch.texts, placed.leaf).descriptions
-    return replace(new, descriptions=found | record.automatic_names())
+    found = labelled(new, batch.texts, placed.leaf).automatic_labels
+    return replace(new, automatic_labels=found | record.frozen_labels())
 
 
 def _were_counted(batch: Documents, counted: np.ndarray) -> np.ndarray:

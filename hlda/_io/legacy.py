@@ -90,7 +90,6 @@ def _from_version_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
 
     from hlda._core.settings import MAX_TERMS
     from hlda._io import stored_placer, stored_tree
-    from hlda._io.legacy_state import migrated_state
     from hlda._model.centres import Centres
     from hlda._model.placer import PLACED, Placer
     from hlda._model.record import Answers
@@ -109,7 +108,9 @@ def _from_version_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
     if fitted.profiles is not None:
         placer = replace(placer, centres=Centres.of_profiles(fitted))
     state = stored_placer.below("state/", arrays)
-    state = migrated_state({k: values for k, values in state.items() if not k.startswith("guide/")})
+    state = _state_from_version_2(
+        {k: values for k, values in state.items() if not k.startswith("guide/")}
+    )
     arrays = {name: values for name, values in arrays.items() if not name.startswith("state/")}
     arrays |= {f"state/{name}": values for name, values in state.items()}
 
@@ -123,11 +124,35 @@ def _from_version_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
         if isinstance(encoder, str)
         else None,
         "reading": reading | {"join_columns": False} if isinstance(reading, dict) else reading,
-        "sentences": {},
+        "automatic_labels": header.get("descriptions"),
+        "descriptions": {},
         "shown": [],
         "is_edited": bool(header.get("labels")) or "new_ids" in arrays,
     }
     return header | added, arrays | stored_placer.to_arrays(placer, answers, fitted)
+
+
+def _state_from_version_2(arrays: Arrays) -> Arrays:
+    """The arrays that a fit resumes from. What is malformed stays so, to be refused then."""
+    import numpy as np
+
+    state, paths = dict(arrays), arrays.get("paths")
+    stage = arrays.get("stage", np.zeros(4, np.int64))
+    if paths is None or paths.ndim != 2 or paths.dtype.kind != "i" or not paths.size:
+        return state
+    if stage.shape != (4,) or stage.dtype.kind != "i" or np.ndim(arrays.get("trace", 0)) != 1:
+        return state
+    # The paths numbered each level's nodes from 0.
+    widths = paths.max(axis=0) + 1
+    state["nodes"] = paths + (widths.cumsum() - widths).astype(paths.dtype)
+    # Release 1 changed the shape between sweeps, and its trace counts only from the last change.
+    state["trace"], state["n_averaged"] = arrays["trace"][stage[0] :], np.array(stage[2])
+    if "is_distinct" not in arrays:  # its average is of other rows and columns, so it starts again
+        state["n_averaged"] = np.array(0, np.int64)
+    if "holders" in arrays:
+        state["entries"] = arrays["holders"]
+    replaced = ("paths", "stage", "widths", "is_distinct", "holders")
+    return {name: array for name, array in state.items() if name not in replaced}
 
 
 def _find(homes: dict[str, str], name: str) -> Any:

@@ -20,7 +20,7 @@ from hlda._input.encoders import checked_stamp, name_of
 from hlda._input.outline import plain_outline
 from hlda._io import archive, stored_placer, stored_tree
 from hlda._io.legacy import migrated
-from hlda._model.record import Answers, Chain, Description, Record
+from hlda._model.record import Answers, AutomaticLabel, Chain, Record
 from hlda._utils.arguments import check_integer, is_integer
 from hlda._utils.files import StrPath
 from hlda.text._counting import counter_from_json
@@ -65,11 +65,11 @@ def to_parts(record: Record) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         "skips_non_answers": columns.skips_non_answers,
         "encoder_stamp": record.encoder_stamp,
         "reading": record.reading,
-        "sentences": {str(topic): sentence for topic, sentence in record.sentences.items()},
+        "descriptions": {str(topic): text for topic, text in record.descriptions.items()},
         "shown": sorted(record.shown),
         "is_edited": record.is_edited,
-        "descriptions": {
-            str(k): [label, *phrases] for k, (label, phrases) in record.descriptions.items()
+        "automatic_labels": {
+            str(k): [label, *phrases] for k, (label, phrases) in record.automatic_labels.items()
         },
         "labels": {str(topic): label for topic, label in record.labels.items()},
         "ids": None,
@@ -107,10 +107,10 @@ def from_parts(header: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> R
         _read_ids(header, answers),
         history,
         _read_chain(header, arrays),
-        _read_descriptions(header, n_topics),
+        _read_automatic_labels(header, n_topics),
         check_reading(_field(header, "reading", dict)),
         new_ids,
-        _read_strings(header, "sentences", n_topics),
+        _read_strings(header, "descriptions", n_topics),
         frozenset(check_integer(topic, "each of 'shown'", 0, n_topics - 1) for topic in shown),
         _field(header, "is_edited", bool),
         checked_stamp(header.get("encoder_stamp")),
@@ -206,12 +206,14 @@ def _read_strings(header: Mapping[str, Any], name: str, n_topics: int) -> dict[i
     return {int(topic): text for topic, text in strings.items()}
 
 
-def _read_descriptions(header: Mapping[str, Any], n_topics: int) -> dict[int, Description]:
-    stored = _field(header, "descriptions", dict)
+def _read_automatic_labels(header: Mapping[str, Any], n_topics: int) -> dict[int, AutomaticLabel]:
+    stored = _field(header, "automatic_labels", dict)
     for topic, words in stored.items():
         if not (topic.isdecimal() and int(topic) < n_topics and _is_strings(words) and words):
-            raise ValueError("its descriptions are not lists of strings keyed by its topics")
-    return {int(topic): Description(words[0], tuple(words[1:])) for topic, words in stored.items()}
+            raise ValueError("its automatic labels are not lists of strings keyed by its topics")
+    return {
+        int(topic): AutomaticLabel(words[0], tuple(words[1:])) for topic, words in stored.items()
+    }
 
 
 def check_reading(reading: Mapping[str, Any]) -> dict[str, Any]:

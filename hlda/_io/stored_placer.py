@@ -13,7 +13,8 @@ from hlda._io import stored_tree
 from hlda._io.stored_tree import MAX_COUNT, Arrays, take, take_within
 from hlda._model.centres import Centres
 from hlda._model.coder import N_BUCKETS, Coder
-from hlda._model.placer import DROPPED, EMPTY, Codes, Placer, Split
+from hlda._model.codes import Codes
+from hlda._model.placer import DROPPED, EMPTY, Placer, Split
 from hlda._model.record import Answers
 
 

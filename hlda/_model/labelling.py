@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted, subtree_matrix
-from hlda._model.record import Description, Record
+from hlda._model.record import AutomaticLabel, Record
 from hlda._topics.labels import distinct_labels, listed, only_children, repeats
 from hlda._utils.progress import progress_bar
 from hlda._utils.tables import row_of, rows_by_group
@@ -58,22 +58,20 @@ class _Phrase(NamedTuple):
     score: float
 
 
-def described(
+def labelled(
     record: Record,
     texts: Sequence[Any] | None,
-    leaves: np.ndarray | None = None,
+    leaves: np.ndarray,
     encode: Callable[[list[str]], np.ndarray] | None = None,
 ) -> Record:
-    """The record with a description of every topic, if `texts` are strings.
+    """The record with an automatic label for every topic, if `texts` are strings.
 
-    `leaves` has each text's leaf, or -1; by default the texts are those of `record.fitted.paths`.
+    `leaves` has each text's leaf, or -1.
     `encode` gives unit vectors like the documents', to choose among a leaf's best names.
-    A description that the record has already stays for as long as it names a leading term.
+    A label that the record has already stays for as long as it names a leading term.
     """
     fitted, vocabulary = record.fitted, record.columns.vocabulary
-    if leaves is None and fitted.paths is not None:
-        leaves = fitted.paths[:, -1]
-    if not texts or not isinstance(texts[0], str) or leaves is None or vocabulary is None:
+    if not texts or not isinstance(texts[0], str) or vocabulary is None:
         return record
     lexicon = lexicon_of(record.columns.vectorizer)
     column_of = label_terms(record.columns.vectorizer, vocabulary.tolist())
@@ -87,14 +85,14 @@ def described(
         return frozenset(lexicon.read([label]).rows()[0])
 
     # A topic that shared its name with an only child gives it up once that child has a sibling.
-    owner = {old.label: k for k, old in sorted(record.descriptions.items()) if not is_only[k]}
+    owner = {old.label: k for k, old in sorted(record.automatic_labels.items()) if not is_only[k]}
 
     def still_holds(topic: int, label: str) -> bool:
         leading = vocabulary[ranked[topic][0][:_N_LEADING_TERMS]]
         is_apt = not len(leading) or not terms_in(label).isdisjoint(leading)
         return is_apt and owner.get(label, topic) not in set(row_of(subtrees, topic)[0]) - {topic}
 
-    found = {k: old for k, old in record.descriptions.items() if still_holds(k, old.label)}
+    found = {k: old for k, old in record.automatic_labels.items() if still_holds(k, old.label)}
     names: dict[int, list[_Phrase]] = {}
     keys: dict[int, list[_Phrase]] = {}
     unnamed = [k for k in np.flatnonzero(~is_only).tolist() if k not in found]
@@ -118,10 +116,10 @@ def described(
     labels = distinct_labels(fitted.parent, fixed, choices_of, terms_in, record.labels.values())
     for topic, label in enumerate(labels):
         if topic in keys:
-            found[topic] = Description(label, tuple(key.written for key in keys[topic]))
+            found[topic] = AutomaticLabel(label, tuple(key.written for key in keys[topic]))
         elif topic not in found:
             found[topic] = found[int(fitted.parent[topic])]
-    return replace(record, descriptions=dict(sorted(found.items())))
+    return replace(record, automatic_labels=dict(sorted(found.items())))
 
 
 def _ranked_terms(

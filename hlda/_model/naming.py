@@ -23,7 +23,7 @@ def with_vocabulary(record: Record, terms: Any) -> Record:
         raise ValueError("This model was fitted on text, so its vectorizer names the terms.")
     vocabulary = check_vocabulary(terms, record.fitted.counts.shape[1])
     columns = replace(record.columns, vocabulary=vocabulary)
-    return replace(record, columns=columns, descriptions={})  # they were in the old terms
+    return replace(record, columns=columns, automatic_labels={})  # they were in the old terms
 
 
 def with_labels(record: Record, labels: Mapping[int, str | None]) -> Record:
@@ -97,8 +97,8 @@ def named(
     else:
         raise TypeError(f"function must take a topic and return its name; got {namer!r:.60}.")
     for labels, descriptions in found:
-        sentences = record.sentences | descriptions
-        record = replace(with_labels(record, labels), sentences=sentences, is_edited=True)
+        descriptions = record.descriptions | descriptions
+        record = replace(with_labels(record, labels), descriptions=descriptions, is_edited=True)
         yield record
 
 
@@ -166,7 +166,7 @@ def _summary(
 
 
 def _phrases(record: Record, topic: int) -> list[str]:
-    described = record.descriptions[topic].phrases if topic in record.descriptions else ()
+    described = record.automatic_labels[topic].phrases if topic in record.automatic_labels else ()
     ranked = record.tree.top_words(topic, _N_PHRASES, "distinctive" if topic else "probability")
     words = (word for word, _ in ranked or record.tree.top_words(topic, _N_PHRASES))
     return list(dict.fromkeys([*described, *words]))[:_N_PHRASES]

@@ -24,25 +24,23 @@ def outline_of(record: Record, n_words: int, max_level: int | None) -> dict[str,
     deepest = tree.depth if max_level is None else check_count("max_level", max_level, minimum=1)
     if tree.vocabulary is None:
         raise ValueError("An outline needs the terms' names. Give them with set_vocabulary.")
-    holder = _holders(tree, deepest)
-    names = _unique_names(tree, np.flatnonzero(holder == np.arange(len(tree)))[1:].tolist())
-    ends = sorted(set(names) - {holder[tree.parent[topic]] for topic in names})
+    entry_of = _entries(tree, deepest)
+    names = _unique_names(tree, np.flatnonzero(entry_of == np.arange(len(tree)))[1:].tolist())
+    ends = sorted(set(names) - {entry_of[tree.parent[topic]] for topic in names})
     seeds = dict(zip(ends, _seeds(record, ends, n_words), strict=True))
     entries: dict[int, Any] = {0: {}}
     for topic in sorted(names, key=lambda topic: -tree.n_documents[topic]):  # parents first
         entries[topic] = seeds.get(topic, {})
-        entries[holder[tree.parent[topic]]][names[topic]] = entries[topic]
+        entries[entry_of[tree.parent[topic]]][names[topic]] = entries[topic]
     return entries[0]
 
 
-def _holders(tree: TopicTree, deepest: int) -> np.ndarray:
-    """For each topic, the one whose entry stands for it. An unnamed only child has no entry."""
-    holder, custom = np.arange(len(tree)), tree.custom_labels
-    for topic, parent in enumerate(tree.parent[1:].tolist(), 1):
-        is_only = parent > 0 and tree.n_documents[topic] == tree.n_documents[parent]
-        if tree.level[topic] > deepest or (is_only and topic not in custom):
-            holder[topic] = holder[parent]
-    return holder
+def _entries(tree: TopicTree, deepest: int) -> np.ndarray:
+    """For each topic, the one whose entry stands for it. Padding has no entry."""
+    entry_of = np.arange(len(tree))
+    for topic in np.flatnonzero(tree.padding | (tree.level > deepest)).tolist():
+        entry_of[topic] = entry_of[tree.parent[topic]]
+    return entry_of
 
 
 def _unique_names(tree: TopicTree, topics: list[int]) -> dict[int, str]:

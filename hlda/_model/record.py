@@ -17,7 +17,7 @@ from hlda._topics.tree import TopicTree
 from hlda._utils.arguments import check_integer
 
 
-class Description(NamedTuple):
+class AutomaticLabel(NamedTuple):
     """Taken from the texts at the time of a fit, since the counts hold no phrases."""
 
     label: str
@@ -74,12 +74,12 @@ class Record:
     # (sweeps, 3): log joint probability, topics, seconds so far
     history: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
     chain: Chain | None = None
-    descriptions: dict[int, Description] = field(default_factory=dict)
+    automatic_labels: dict[int, AutomaticLabel] = field(default_factory=dict)
     # The options of `readers.read` that `hlda fit` was given, as JSON values.
     reading: dict[str, Any] = field(default_factory=dict)
     # After an edit or a prune: the id that each topic of the model before it now has, or -1.
     new_ids: np.ndarray | None = None
-    sentences: dict[int, str] = field(default_factory=dict)  # from the `describe` edit
+    descriptions: dict[int, str] = field(default_factory=dict)  # from the `describe` edit
     shown: frozenset[int] = frozenset()  # only children that an edit left, which are not padding
     is_edited: bool = False  # whether it holds a person's work, which no fit could make again
     encoder_stamp: Stamp | None = None  # the name and fingerprint of the fit's encoder
@@ -95,10 +95,10 @@ class Record:
             vocabulary=self.columns.vocabulary,
             paths=None if topic is None else self.paths_to(topic),
             labels=self.labels,
-            automatic_labels={topic: found.label for topic, found in self.descriptions.items()},
+            automatic_labels={topic: found.label for topic, found in self.automatic_labels.items()},
             forms=self.columns.forms,
             n_empty=self.answers.n_empty,
-            descriptions=self.sentences,
+            descriptions=self.descriptions,
             padding=self.is_padding,
             document_frequency=self.placer.document_frequency(self.n_terms),
         )
@@ -142,11 +142,11 @@ class Record:
             end[self.fitted.parent[topic]] = end[topic]
         return np.where(self.is_leaf[end], end, own)
 
-    def automatic_names(self) -> dict[int, Description]:
+    def frozen_labels(self) -> dict[int, AutomaticLabel]:
         """Of every topic. One made from words changes with its rivals, unless written down."""
         unnamed = self.tree.with_labels(dict.fromkeys(self.labels))
         return {
-            topic: self.descriptions.get(topic) or Description(unnamed.label(topic), ())
+            topic: self.automatic_labels.get(topic) or AutomaticLabel(unnamed.label(topic), ())
             for topic in range(len(unnamed))
         }
 

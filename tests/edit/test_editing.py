@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import hlda.report
 from hlda import HierarchicalLDA
-from hlda._estimator import copy_with, record_of
+from hlda._estimator import record_of
 from hlda._utils.tables import cells_of, indicator
 from hlda.simulate import balanced_tree, make_corpus
 
@@ -335,7 +335,8 @@ def test_random_edits_leave_a_whole_model(old, drawn, X, unseen, kind, seed, tmp
     if kind == "grown":
         model, documents = copy.deepcopy(old).partial_fit(unseen), drawn
     elif kind == "for serving":
-        model = copy_with(old, record_of(old).without_training_state())
+        old.save(tmp_path / "small.hlda", training_state=False)
+        model = hlda.load(tmp_path / "small.hlda")
     for _ in range(40):
         given = documents if rng.random() < 0.5 else None
         edits = [

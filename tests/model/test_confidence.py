@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 
-from hlda._estimator import place
-from hlda._model.confidence import runners_up
+from hlda import serving
 
 
 def test_a_document_of_two_subjects_is_in_doubt(text_model, texts):
@@ -31,13 +30,16 @@ def test_a_half_with_no_known_word_has_no_say(text_model, texts):
     np.testing.assert_allclose(model.confidence(short), model.transform_level(short, 2).max(axis=1))
 
 
-def test_the_runner_up_of_a_certain_document_is_the_next_best_leaf(model, counts):
+def test_the_runner_up_of_a_certain_document_is_the_next_best_leaf(model, counts, tmp_path):
+    model.save(tmp_path / "model.hlda")
     leaves = model.tree_.leaves
-    short, long = (place(model, counts * times) for times in (1, 30))
-    rival, chance = runners_up(short)
-    np.testing.assert_allclose(chance, np.sort(short.path_proba[:, leaves].toarray())[:, -2])
-    certain_rival, no_chance = runners_up(long)
+    short, long = (
+        serving.Model(tmp_path / "model.hlda").place(counts * times) for times in (1, 30)
+    )
+    rival, chance = short.runners_up()
+    np.testing.assert_allclose(chance, np.sort(model.path_proba(counts)[:, leaves])[:, -2])
+    certain_rival, no_chance = long.runners_up()
     is_certain = (no_chance == 0) & (chance > 0)
     assert is_certain.any()
     assert np.mean(certain_rival[is_certain] == rival[is_certain]) > 0.8
-    assert (certain_rival != long.leaf).all()
+    assert (certain_rival != long.paths[:, -1]).all()

@@ -8,7 +8,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 import hlda
 from hlda._estimator import record_of
-from hlda._model.labelling import described
+from hlda._model.labelling import labelled
 from hlda.datasets import load_docstrings
 from hlda.text import make_vectorizer
 
@@ -149,13 +149,13 @@ def test_an_encoder_chooses_among_the_best_names():
     vectors = np.repeat([[1, 0], [0, 1]], [12, 6], axis=0)
     model = hlda.HierarchicalLDA(2, new_branches=False, random_state=0)
     model.fit(texts, labels=["A"] * 12 + ["B"] * 6, embeddings=vectors)
-    record = replace(record_of(model), descriptions={})
+    record = replace(record_of(model), automatic_labels={})
     for word in "lost", "stolen":
 
         def encode(names, word=word):
             return np.array([[1, 0] if word in name else [0.6, 0.8] for name in names])
 
-        found = described(record, texts, model.paths_[:, -1], encode).descriptions
+        found = labelled(record, texts, model.paths_[:, -1], encode).automatic_labels
         assert found[model.paths_[0, -1]].label.split()[::2] == ["card", word]
 
 
@@ -177,10 +177,10 @@ def test_a_branch_is_renamed_when_its_only_child_gets_a_sibling():
 
 def test_a_topic_that_the_texts_miss_goes_by_its_terms():
     model, topics = fit(BANK)
-    record = replace(record_of(model), descriptions={})
+    record = replace(record_of(model), automatic_labels={})
     texts = BANK["A", "A1"]
     for given, leaf in (texts, topics["A1"]), ([""] * 6, topics["A1"]), (texts, -1):
-        found = described(record, given, np.full(6, leaf)).descriptions
+        found = labelled(record, given, np.full(6, leaf)).automatic_labels
         assert "england" in found[topics["B"]].label
 
 
@@ -214,5 +214,5 @@ def test_labels_and_forms_survive_saving_and_growth(model, tmp_path):
     assert str(copy.tree_) == str(model.tree_)
     assert copy.tree_.find("Matrices") == copy.tree_.find("matrix") != []
     copy.partial_fit(load_docstrings()[400:500])
-    assert len(record_of(copy).descriptions) == len(copy.tree_)
+    assert len(record_of(copy).automatic_labels) == len(copy.tree_)
     assert_no_repeats(copy.tree_)

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from hlda._estimator import copy_with, record_of
+import hlda
 from hlda._input.outline import check_outline
 from hlda.outlines import format_outline, parse_outline
 
@@ -25,10 +25,11 @@ def test_the_outline_has_every_name_under_its_parent(named):
 
 
 @pytest.mark.parametrize("has_training_state", [True, False])
-def test_seeds_tell_the_branches_apart(named, counts, terms, has_training_state):
+def test_seeds_tell_the_branches_apart(named, counts, terms, has_training_state, tmp_path):
     truth = [f"Topic {topic}" for topic in named.paths_[:, 1]]
     if not has_training_state:
-        named = copy_with(named, record_of(named).without_training_state())
+        named.save(tmp_path / "small.hlda", training_state=False)
+        named = hlda.load(tmp_path / "small.hlda")
     outline = named.to_outline(n_words=5, max_level=1)
     assert {len(seeds) for seeds in outline.values()} == {5}
     hits = [counts @ np.isin(terms, seeds) for seeds in outline.values()]
