@@ -183,7 +183,11 @@ class Draft:
             height[node] = 1 + max((height[child] for child in node.children), default=0)
         if (depth := max(self._depth, height[self.root])) > MAX_DEPTH:
             raise ValueError(f"The edits need {depth} levels, and a tree has at most {MAX_DEPTH}.")
-        above, chains, n_levels = {}, dict[Node, list[int]](), dict[Node | None, int]({None: 0})
+        above, chains, n_levels = (
+            dict[int, int](),
+            dict[Node, list[int]](),
+            dict[Node | None, int]({None: 0}),
+        )
         n_numbers = len(self._nodes)
         for node in nodes:
             room = depth - n_levels[node.parent] - height[node]

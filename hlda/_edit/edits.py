@@ -114,7 +114,7 @@ def _hashes_of(edit: Mapping[str, Any]) -> np.ndarray:
         if texts is None:
             raise ValueError("'texts' must list the rows' whole texts.")
         return hash_texts(texts)
-    hashes = list(given) if _is_list(given := edit.get("hashes", [])) else [None]
+    hashes: list[Any] = list(given) if _is_list(given := edit.get("hashes", [])) else [None]
     if not all(isinstance(digits, str) and _HASH.fullmatch(digits) for digits in hashes):
         raise ValueError("'hashes' must list strings of 16 hexadecimal digits.")
     return np.array([int(digits, 16) for digits in hashes], np.uint64)

@@ -61,7 +61,7 @@ class Steering:
         paths = [*{path for given in codes for path in given or ()}]
         outline, entries = with_labels(self.outline, paths, depth)
         entry_of = dict(zip(paths, entries.tolist(), strict=True))
-        numbered = [given and tuple(entry_of[path] for path in given) for given in codes]
+        numbered = [None if own is None else tuple(map(entry_of.__getitem__, own)) for own in codes]
         return replace(self, outline=outline, codes=numbered)
 
     def guidance(self, counts: sparse.csr_array, columns: Columns) -> Guidance | None:

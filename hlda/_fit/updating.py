@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 from scipy import sparse
@@ -85,7 +87,7 @@ def _new_subjects(placed: Placement) -> np.ndarray:
     subject, members = np.full(len(batch), -1), batch.only(rows)
     if len(rows) < _FEWEST_STRANGERS or placed.record.tree.depth == 1:
         return subject
-    is_stranger = placed.answers.status == OTHER
+    is_stranger = placed.has_status(OTHER)
     if max(placer.limits) == -1:  # it sets no row aside, so those stand out that suit it least
         likeness = placer.centres.likeness(batch, placed.as_fitted.leaf[:, None])[:, 0]
         is_stranger = likeness < np.median(likeness) / 2
@@ -132,7 +134,7 @@ def _with_paths(old: Fitted, batch: Documents, subject: np.ndarray) -> tuple[Fit
     parent = np.append(old.parent, above).astype(np.int32)
     fitted = old.widened(len(parent), batch.counts.shape[1])
     on_level = [np.where(subject >= 0, topics[subject], -1) for topics in paths.T]
-    through = sum(indicator(topic, len(parent), float) for topic in on_level)
+    through = reduce(add, (indicator(topic, len(parent), float) for topic in on_level))
     n_documents = fitted.n_documents + through.sum(axis=1).astype(np.int64)
     n_documents[0] += np.count_nonzero(subject >= 0)
     sums = fitted.vector_sums

@@ -116,7 +116,7 @@ def _from_version_2(header: Header, arrays: Arrays) -> tuple[Header, Arrays]:
 
     parameters, reading = header.get("parameters"), header.get("reading")
     encoder = parameters.get("encoder") if isinstance(parameters, dict) else None
-    added = {
+    added: Header = {
         "version": 3,
         "n_unknown": None,
         "skips_non_answers": False,

@@ -19,7 +19,7 @@ from hlda._model.record import Answers
 
 
 def to_arrays(placer: Placer, answers: Answers, published: Fitted) -> dict[str, np.ndarray]:
-    arrays = {
+    arrays: dict[str, np.ndarray] = {
         "placer/topic": placer.topic.astype(np.int32),
         "placer/limits": np.array(placer.limits, np.float64),
         **_under("placer/codes/", vars(placer.codes)),

@@ -33,7 +33,7 @@ def confidence(whole: Placement) -> np.ndarray:
     # By known words, so that a half without any has no say.
     weight = (first.n_words / np.maximum(first.n_words + second.n_words, 1))[:, None]
     mean = weight * first.proba_of(paths) + (1 - weight) * second.proba_of(paths)
-    return np.where((whole.answers.status == CODED)[:, None], paths >= 0, mean)
+    return np.where(whole.has_status(CODED)[:, None], paths >= 0, mean)
 
 
 def runners_up(placed: Placement) -> tuple[np.ndarray, np.ndarray]:

@@ -79,7 +79,7 @@ def typical_rows(placed: Placement, topic: int, n: int) -> np.ndarray:
     """
     counts = placed.documents.counts
     if topic < 0:
-        is_member, share = placed.answers.status == OTHER, placed.n_words
+        is_member, share = placed.has_status(OTHER), placed.n_words
     else:
         is_member = placed.paths[:, placed.record.tree.level[topic]] == topic
         share = placed.inference.shares[:, [topic]].toarray()[:, 0]

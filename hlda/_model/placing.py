@@ -63,8 +63,7 @@ class Placement:
     @property
     def probability(self) -> np.ndarray:
         """(documents, depth) for each topic of `paths`: 1 where it was coded, and 0 for none."""
-        is_coded = (self.answers.status == CODED)[:, None]
-        return np.where(is_coded, self.paths >= 0, self.proba_of(self.paths))
+        return np.where(self.has_status(CODED)[:, None], self.paths >= 0, self.proba_of(self.paths))
 
     @cached_property
     def inference(self) -> Inference:
@@ -88,6 +87,9 @@ class Placement:
             proba += sparse.diags_array(1.0 * (total == 0)) @ self.inference.path_proba
         np.minimum(proba.data, 1, out=proba.data)
         return proba
+
+    def has_status(self, status: int) -> np.ndarray:
+        return np.asarray(self.answers.status) == status
 
     def proba_of(self, topics: np.ndarray) -> np.ndarray:
         """The probability of each of `topics`, which has one row a document; 0 for -1."""

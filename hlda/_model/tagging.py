@@ -86,9 +86,7 @@ def coding_report(record: Record, placed: Placement | None) -> list[CodeQuality]
             n_documents = is_member.sum()
             if len(row_of(coder.seeds, name)[0]):
                 n_seeded = int((is_member & holds_seeds[:, name]).sum())
-                rows = np.flatnonzero(
-                    is_member & ~holds_seeds[:, name] & (placed.answers.status != CODED)
-                )
+                rows = np.flatnonzero(is_member & ~holds_seeds[:, name] & ~placed.has_status(CODED))
                 unseeded = rows[np.argsort(placed.documents.hashes[rows])[:_N_UNSEEDED]].tolist()
         report.append(
             CodeQuality(
