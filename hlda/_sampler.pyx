@@ -60,9 +60,10 @@ cdef class GibbsSampler:
     def __init__(self, Assignments assignments not None):
         self.assignments, self.tree, counts = assignments, assignments.tree, assignments.counts
         self.kernels = chosen_kernels()
+        self.tree.pack()
         self.largest_count = (np.ones(counts.shape[0], np.int32) @ counts).max(initial=1)
         longest = self.assignments.longest
-        self.changes = np.empty((2 * longest + 2 * self.tree.depth + 1, 4), np.int32)
+        self.changes = np.empty((longest + 2 * self.tree.depth, 4), np.int32)
         self.entries = np.empty(longest + 1, np.int32)
 
     def sweep(self, priors, uint64_t seed):
@@ -161,8 +162,9 @@ cdef class GibbsSampler:
                 self.tree.levels[level].nodes[self.document.path[level]].n_words
                 - self.document.totals[level]
             )
+        self.document.expect(index + 1)
         self.document.resample_levels(other_words, &stream, False)
-        self.document.write_back(changes)
+        self.document.write_back()
         for level in range(depth):
             self.refresh(level, self.document.path[level])
         return 0
@@ -194,13 +196,14 @@ cdef class GibbsSampler:
         cdef int32_t* entries = &self.entries[0]
         cdef const int32_t* row_of = self.document.row_of
         cdef const uint8_t* levels = self.document.levels
-        cdef int32_t token, n = 0, n_tokens = self.document.n_tokens
+        cdef int64_t token, n = 0, n_tokens = self.document.n_tokens
         for token in range(n_tokens):
             entries[n] = row_of[token]
-            n += levels[token] == level
+            n += levels[token] == <uint8_t>level
         cdef Words words = Words(
-            entries, n, self.document.terms, self.tree.rows + level, self.hyper.depth,
-            self.document.before + level, self.document.stride, self.document.path[level],
+            entries, <int32_t>n, self.document.terms, self.tree.rows + level, self.hyper.depth,
+            self.tree.levels[level].table, self.tree.levels[level].stride,
+            self.document.counts + level, self.document.stride, self.document.path[level],
             self.hyper.eta[level], self.period[level],
         )
         self.kernels.multiply(&words, &self.product[level, 0], &self.exponent[level, 0],
@@ -362,7 +365,7 @@ cdef class Shard:
         # Copies the node's counts into the table, and keeps them in `deltas` for `leave`.
         cdef const Cell* cells = self.cells_of(node)
         cdef const int32_t* counts = self.tree.cells_of(level)
-        cdef int32_t* table = self.document.after + level
+        cdef int32_t* table = self.document.counts + level
         cdef int32_t* deltas = &self.deltas[self.first_delta[node]]
         cdef int64_t at, stride = self.document.stride
         self.node[level] = node
@@ -372,7 +375,7 @@ cdef class Shard:
 
     cdef void leave(self, int32_t level) noexcept nogil:
         cdef const Cell* cells = self.cells_of(self.node[level])
-        cdef const int32_t* table = self.document.after + level
+        cdef const int32_t* table = self.document.counts + level
         cdef int32_t* deltas = &self.deltas[self.first_delta[self.node[level]]]
         cdef int64_t at, stride = self.document.stride
         for at in range(self.n_cells(self.node[level])):

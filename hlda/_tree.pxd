@@ -23,6 +23,9 @@ cdef struct Level:
     Node* nodes
     int32_t width  # slots in use, free ones among them
     int32_t capacity
+    # Where it takes little room, every row is dense and they form one (terms, stride) table.
+    int32_t* table  # or NULL
+    int64_t stride
 
 
 cdef struct Span:
@@ -61,6 +64,7 @@ cdef class Tree:
     cdef Level levels[MAX_DEPTH]
     cdef Row* rows  # (terms, depth)
     cdef int32_t* root_counts
+    cdef int64_t largest_table
     cdef object block  # owns the rows that `pack` or `pin` laid out; the others are on the heap
     cdef Span packed
     # After `pin`: every cell, node by node, and where each node's start.

@@ -13,6 +13,8 @@ from hlda._core.fitted import levels_of
 
 # A row turns dense once it holds one slot in this many: a vector then reads it faster.
 cdef int32_t DENSE_AT = 16
+# A level's table may have so many cells a token, and so many in all. Past that, rows are quicker.
+cdef int64_t CELLS_A_TOKEN = 8, MOST_CELLS = 8_000_000
 cdef size_t HUGE_PAGE = 2 << 20
 
 
@@ -39,17 +41,25 @@ cdef inline int64_t n_cells(const Row* row) noexcept nogil:
     return row.capacity if row.size == DENSE else 2 * row.capacity
 
 
+cdef void move_row(Row* row, int32_t* cells, int32_t capacity, Span packed) noexcept nogil:
+    # As a dense row of this capacity, which must hold its counts, or as it is if that is 0.
+    cdef Row moved = Row(cells, DENSE, capacity) if capacity else Row(cells, row.size, row.capacity)
+    cdef int32_t i
+    memset(cells, 0, capacity * sizeof(int32_t))
+    if row.size != moved.size:
+        for i in range(row.size):
+            cells[row.cells[i]] = row.cells[row.capacity + i]
+    elif row.cells != NULL:
+        memcpy(cells, row.cells, min(n_cells(row), n_cells(&moved)) * sizeof(int32_t))
+    release(row.cells, packed)
+    row[0] = moved  # an empty row too, since prefetching NULL walks page tables
+
+
 cdef int make_dense(Row* row, int32_t width, Span packed) except -1 nogil:
-    cdef int32_t i, capacity = padded(width)
-    cdef int32_t* cells = <int32_t*>calloc(capacity, sizeof(int32_t))
+    cdef int32_t* cells = <int32_t*>malloc(padded(width) * sizeof(int32_t))
     if cells == NULL:
         return out_of_memory()
-    if row.size == DENSE:
-        memcpy(cells, row.cells, row.capacity * sizeof(int32_t))
-    for i in range(row.size):
-        cells[row.cells[i]] = row.cells[row.capacity + i]
-    release(row.cells, packed)
-    row[0] = Row(cells, DENSE, capacity)
+    move_row(row, cells, padded(width), packed)
     return 0
 
 
@@ -97,9 +107,9 @@ cdef int add_to_row(Row* row, int32_t slot, int32_t delta, int32_t width,
 @cython.final
 @cython.auto_pickle(False)
 cdef class Tree:
-    """An empty tree. `parent` has the parent of every node, with the nodes level by level."""
+    """An empty tree for about `n_tokens`. `parent` has every node's, level by level."""
 
-    def __cinit__(self, parent, int32_t n_terms):
+    def __cinit__(self, parent, int32_t n_terms, int64_t n_tokens=0):
         cdef int32_t level, slot, width, node
         cdef int64_t term
         widths = np.bincount(levels_of(parent))
@@ -110,6 +120,7 @@ cdef class Tree:
             parent - np.append(0, first[:len(first) - 1]).repeat(widths)
         ).astype(np.int32)
         self.depth, self.n_terms = len(widths), n_terms
+        self.largest_table = min(CELLS_A_TOKEN * n_tokens, MOST_CELLS)
         self.rows = <Row*>calloc(<size_t>n_terms * self.depth, sizeof(Row))
         self.root_counts = <int32_t*>calloc(n_terms, sizeof(int32_t))
         if self.rows == NULL or self.root_counts == NULL:
@@ -118,11 +129,14 @@ cdef class Tree:
             self.rows[term * self.depth] = Row(self.root_counts + term, DENSE, 1)
         for level in range(self.depth):
             width, node = widths[level], first[level]
-            self.levels[level] = Level(<Node*>calloc(width + 1, sizeof(Node)), width, width + 1)
+            self.levels[level] = Level(
+                <Node*>calloc(width + 1, sizeof(Node)), width, width + 1, NULL, 0
+            )
             if self.levels[level].nodes == NULL:
                 out_of_memory()
             for slot in range(width):
                 self.levels[level].nodes[slot].parent = parent_slot[node + slot]
+        self.levels[0].table, self.levels[0].stride = self.root_counts, 1
 
     def __dealloc__(self):
         cdef int64_t term
@@ -150,6 +164,9 @@ cdef class Tree:
             tier.nodes, tier.capacity = nodes, 2 * tier.capacity
         tier.width = max(tier.width, slot + 1)
         tier.nodes[slot] = Node(parent, 0, 0)
+        if tier.table != NULL and slot == tier.stride:
+            with gil:
+                self.pack()
         return slot
 
     cdef void trim(self) noexcept nogil:
@@ -204,24 +221,27 @@ cdef class Tree:
                 node += 1
 
     def pack(self):
-        """Move the rows into one block, in order. Scattered over the heap, they miss the cache."""
+        """Move the rows into one block, as tables where they fit, so that the cache holds them."""
         cdef int64_t term, size = 0
+        cdef int32_t stride[MAX_DEPTH]
         cdef int32_t level
         cdef Row* row
-        for term in range(self.n_terms):
-            for level in range(1, self.depth):
-                size += n_cells(&self.rows[term * self.depth + level])
+        for level in range(1, self.depth):
+            stride[level] = padded(self.levels[level].width + self.levels[level].width // 16 + 1)
+            if <int64_t>self.n_terms * stride[level] > self.largest_table:
+                stride[level] = 0
+            for term in range(self.n_terms):
+                size += stride[level] or n_cells(&self.rows[term * self.depth + level])
         cdef Span packed
         block = new_block(size, &packed)
         cdef int32_t* cells = <int32_t*>packed.start
         with nogil:
-            for term in range(self.n_terms):
-                for level in range(1, self.depth):
+            for level in range(1, self.depth):
+                self.levels[level].table = cells if stride[level] else NULL
+                self.levels[level].stride = stride[level]
+                for term in range(self.n_terms):
                     row = &self.rows[term * self.depth + level]
-                    if row.cells != NULL:
-                        memcpy(cells, row.cells, n_cells(row) * sizeof(int32_t))
-                    release(row.cells, self.packed)
-                    row.cells = cells  # an empty row too, since prefetching NULL walks page tables
+                    move_row(row, cells, stride[level], self.packed)
                     cells += n_cells(row)
         self.block, self.packed = block, packed
 
@@ -277,6 +297,8 @@ cdef class Tree:
                     release(old.cells, self.packed)
                     old[0] = new
                     room += n_cells(&new)
+        for level in range(1, self.depth):
+            self.levels[level].table = NULL
         self.block, self.packed = block, packed
 
     cdef int32_t* cells_of(self, int32_t level) noexcept nogil:

@@ -12,6 +12,8 @@ typedef struct {
     const int32_t *terms;
     const Row *rows;
     int64_t row_stride;
+    const int32_t *table; /* the same rows side by side, or NULL */
+    int64_t table_stride;
     const int32_t *current_counts; /* of the node that the document is on, by entry */
     int64_t stride;
     int32_t current_slot;
@@ -37,8 +39,7 @@ HLDA_INLINE float hlda_excess_count(float count, float rate, Leaf leaf) {
 
 typedef struct {
     void (*multiply)(const Words *, float *, int32_t *, int32_t);
-    void (*draw_levels)(int32_t, int32_t, const int32_t *, const float *, uint8_t *,
-                        const int32_t *, int32_t *, int32_t *, const float *, Upcoming);
+    void (*draw_levels)(int32_t, Tokens, const float *, const float *);
     void (*fill_uniform)(float *, int32_t, uint64_t);
     void (*add_scaled)(float *, const float *, float, int32_t);
     double (*explain)(const float *const *, const float *, int32_t, int32_t, const float *,

@@ -1,24 +1,7 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
-from hlda._tree cimport MAX_DEPTH, Change, Row, Tree
+from hlda._tree cimport MAX_DEPTH, Change, Tree
 from hlda._kernels.vector cimport Kernels, Upcoming
-
-
-cdef extern from "_gather.h" nogil:
-    ctypedef struct Gathered:
-        const Row* rows
-        int32_t* root_counts
-        int32_t** origins
-        int64_t* elsewhere
-        int64_t n_elsewhere
-
-    void gather_counts "hlda_gather"(
-        Gathered* state, const int32_t* terms, int64_t n, const int32_t* path, int32_t* copy,
-        int64_t depth,
-    )
-    void scatter_counts "hlda_scatter"(
-        const Gathered* state, const int32_t* terms, int64_t n, const int32_t* copy, int64_t depth
-    )
 
 
 cdef struct Hyper:
@@ -35,7 +18,7 @@ cdef Hyper hyper_of(object priors) except *
 
 
 cdef inline double level_weights(const Hyper* hyper, const int32_t* d, int32_t n_tokens,
-                                 const int32_t* counts, const float* mass,
+                                 const int32_t* counts, const double* mass,
                                  double* weights) noexcept nogil:
     # The chance that one more token is at each level and is of the term with these `counts`, and
     # their sum. `d` tallies the document's `n_tokens` others, and N + V η_l = mass_l + d_l.
@@ -73,7 +56,6 @@ cdef class Document:
     cdef object buffers
     cdef const Kernels* kernels
     cdef Hyper hyper
-    cdef int64_t index
     cdef int32_t n_entries, n_tokens  # an entry is a distinct term
     cdef const int32_t* terms
     cdef const int32_t* repeats
@@ -83,20 +65,26 @@ cdef class Document:
     cdef int32_t* row_of  # (tokens,): the row of the counts below; a row's tokens are together
     cdef float* draws  # (tokens,)
     cdef Upcoming upcoming
-    # (rows, stride): the path's counts of each term, this document's included, before and after
-    # the level step. There is a row for each entry, until `use_table` gives one for each term.
-    cdef bint has_row_a_term
+    # (rows, stride): the path's counts of each term, this document's included. There is a row for
+    # each entry, until `use_table` gives one for each term.
+    cdef int32_t* counts
     cdef int64_t stride
-    cdef int32_t* before
-    cdef int32_t* after
-    cdef Gathered gathered
+    cdef bint has_row_a_term
+    # Where `gather` found the counts of a level without a table: (depth, widest) dense cells, or
+    # `nowhere`; and the others, each as a change that takes it out, with its entry for a term.
+    cdef int32_t** origins
+    cdef int32_t nowhere
+    cdef Change* elsewhere
+    cdef int64_t n_elsewhere
     cdef int32_t totals_before[MAX_DEPTH]
 
     cdef void use_table(self, int32_t* counts) noexcept nogil
     cdef void load(self, int64_t document) noexcept nogil
+    cdef void expect(self, int64_t document) noexcept nogil
     cdef void gather(self) noexcept nogil
+    cdef void gather_rows(self, int32_t level) noexcept nogil
     cdef int64_t leave(self, Change* changes) noexcept nogil
     cdef int64_t enter(self, Change* changes) noexcept nogil
     cdef void resample_levels(self, const int64_t* other_words, uint64_t* stream,
                               bint plain) noexcept nogil
-    cdef int write_back(self, Change* changes) except -1 nogil
+    cdef int write_back(self) except -1 nogil

@@ -1,6 +1,6 @@
 # Random streams and special functions, inlined into every kernel.
 
-from libc.math cimport log, log1p
+from libc.math cimport log, log1p, pow, sqrt
 from libc.stdint cimport int32_t, uint64_t
 
 
@@ -34,6 +34,31 @@ cdef inline double uniform(uint64_t* stream) noexcept nogil:
 
 cdef inline float unit_float(uint64_t bits) noexcept nogil:
     return <float><int32_t>(bits >> 40) * <float>(1.0 / 16777216.0)
+
+
+cdef inline double normal(uint64_t* stream, double* spare) noexcept nogil:
+    # Marsaglia's polar method gives two draws. The second waits in `spare`, which starts at 0.
+    cdef double x = spare[0], y, square = 1
+    if x != 0:
+        spare[0] = 0
+        return x
+    while not 0 < square < 1:
+        x, y = 2 * uniform(stream) - 1, 2 * uniform(stream) - 1
+        square = x * x + y * y
+    square = sqrt(-2 * log(square) / square)
+    spare[0] = y * square
+    return x * square
+
+
+cdef inline double gamma_draw(double shape, uint64_t* stream, double* spare) noexcept nogil:
+    # Marsaglia and Tsang (2000). `spare` is as for `normal`.
+    cdef double scale = pow(uniform(stream), 1 / shape) if shape < 1 else 1
+    cdef double d = shape + (shape < 1) - 1.0 / 3, c = 1 / sqrt(9 * d), x, v, u
+    while True:
+        x, u = normal(stream, spare), uniform(stream)
+        v = (1 + c * x) * (1 + c * x) * (1 + c * x)
+        if u < 1 - 0.0331 * x * x * x * x or v > 0 and log(u) < x * x / 2 + d * (1 - v + log(v)):
+            return scale * d * v
 
 
 cdef inline int32_t draw_index(const double* weights, int32_t n, uint64_t* stream) noexcept nogil:

@@ -179,7 +179,7 @@ cdef class Regrower:
         # The chance of each of the loaded document's words, given the earlier ones and their
         # levels. With a stream, those levels are drawn along the way.
         cdef double weights[MAX_DEPTH]
-        cdef float mass[MAX_DEPTH]
+        cdef double mass[MAX_DEPTH]
         cdef double total, chance = 1, log_chance = 0
         cdef int32_t token, level, depth = self.hyper.depth
         cdef int32_t* totals = self.document.totals
@@ -192,7 +192,7 @@ cdef class Regrower:
                 + self.tree.n_terms * self.hyper.eta[level]
             )
         for token in range(self.document.n_tokens):
-            row = self.document.before + self.document.row_of[token] * self.document.stride
+            row = self.document.counts + self.document.row_of[token] * self.document.stride
             total = level_weights(self.hyper, totals, token, row, mass, weights)
             if stream != NULL:
                 self.document.levels[token] = <uint8_t>draw_index(weights, depth, stream)

@@ -8,10 +8,19 @@ cdef extern from "_vector.h" nogil:
 
     ctypedef struct Upcoming:
         const int32_t* terms
-        int32_t n_terms
-        const int32_t* path
-        const Row* rows
-        const int32_t* root_counts
+        int32_t n
+        const char* start[4]
+        int64_t step[4]
+
+    ctypedef struct Tokens:
+        int32_t n
+        const int32_t* row_of
+        uint8_t* levels
+        int32_t* totals
+        const float* draws
+        int32_t* counts
+        int64_t stride
+        Upcoming next
 
     ctypedef struct Words:
         const int32_t* entries
@@ -19,6 +28,8 @@ cdef extern from "_vector.h" nogil:
         const int32_t* terms
         const Row* rows
         int64_t row_stride
+        const int32_t* table
+        int64_t table_stride
         const int32_t* current_counts
         int64_t stride
         int32_t current_slot
@@ -32,10 +43,7 @@ cdef extern from "_vector.h" nogil:
 
     ctypedef struct Kernels:
         void (*multiply)(const Words*, float*, int32_t*, int32_t) noexcept nogil
-        void (*draw_levels)(
-            int32_t, int32_t, const int32_t*, const float*, uint8_t*, const int32_t*, int32_t*,
-            int32_t*, const float*, Upcoming,
-        ) noexcept nogil
+        void (*draw_levels)(int32_t, Tokens, const float*, const float*) noexcept nogil
         void (*fill_uniform)(float*, int32_t, uint64_t) noexcept nogil
         void (*add_scaled)(float*, const float*, float, int32_t) noexcept nogil
         double (*explain)(
@@ -47,6 +55,7 @@ cdef extern from "_vector.h" nogil:
         ) noexcept nogil
         void (*add_bytes)(uint16_t*, const uint8_t**, int32_t, int32_t) noexcept nogil
 
+    int32_t next_token "hlda_next_token"(int32_t token, int32_t n, int32_t* first)
     const Kernels* hlda_avx2()
     const Kernels* hlda_portable()
 

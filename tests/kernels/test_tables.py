@@ -25,7 +25,8 @@ from hlda._sampler import GibbsSampler
 from hlda._training.joint import Joint
 from hlda._tree import Tree
 
-# (depth, most children a node). Past about 64 slots a level, rare terms keep sparse rows.
+# (depth, most children a node). Past about 80 nodes a level there is no table, and rare terms keep
+# sparse rows.
 SHAPES = [(1, 1), (2, 3), (2, 500), (3, 3), (3, 40), (4, 6), (5, 4), (7, 3), (10, 2)]
 LEVEL_PRIORS = ["dirichlet", "gem"]
 

@@ -32,6 +32,11 @@ CASES = {
     "depth2-gem": (Model(3, (0.3, 0.6), (0.6,), gem=(0.3, 2.0)), LONGER),
     "depth2-runs": (Model(4, (2.0, 0.1), (0.8,), alpha=(1.5, 4.0)), ((0, 0, 0), (0, 0, 0), (1, 1))),
     "depth3": (Model(3, (1.1, 0.15, 0.4), (0.6, 1.7), alpha=(0.5, 1.4, 0.9)), PAIRS),
+    # Every topic's prior outweighs alpha, so the levels are always drawn through their weights.
+    "depth3-weights": (
+        Model(3, (1.1, 0.5, 0.31), (0.6, 1.7), alpha=(0.3, 1.4, 0.9)),
+        ((0, 0, 0, 1, 2), (0,)),
+    ),
     "depth3-gem": (Model(4, (0.7, 0.2, 0.1), (1.5, 0.5), gem=(0.35, 1.5)), PAIRS),
     "depth3-empty": (Model(2, (0.5, 0.1, 0.3), (1.0, 0.4), alpha=(1, 2, 3)), ((0, 0, 1), (), (1,))),
     "depth4": (
