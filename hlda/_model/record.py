@@ -98,6 +98,7 @@ class Record:
             automatic_labels={topic: found.label for topic, found in self.automatic_labels.items()},
             forms=self.columns.forms,
             n_empty=self.answers.n_empty,
+            is_empty=None if topic is None else self.answers.status == EMPTY,
             descriptions=self.descriptions,
             padding=self.is_padding,
             document_frequency=self.placer.document_frequency(self.n_terms),
