@@ -35,6 +35,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     documents = parser.add_argument_group("documents in the page")
     meaning = "room for their text (default: 50)"
     documents.add_argument("--max-text-mb", type=float, metavar="MB", help=meaning)
+    meaning = "show every topic that a row speaks of (default: for up to 2 MB of text)"
+    documents.add_argument("--tags", action=argparse.BooleanOptionalAction, help=meaning)
     add_day_order(documents)
     add_reading(parser)
     add_encoder(parser)
@@ -51,7 +53,7 @@ def run(arguments: Namespace) -> None:
             hlda.report.save(model, arguments.output, title=arguments.title)
         else:
             corpus, documents = read_for(saved, arguments)
-            options = pick(arguments, "title day_first max_text_mb")
+            options = pick(arguments, "title day_first max_text_mb tags")
             hlda.report.save(
                 model,
                 arguments.output,

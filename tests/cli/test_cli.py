@@ -186,6 +186,7 @@ def test_a_report_carries_columns_and_keeps_to_its_budget(run, model):
     assert "warning" not in messages
     assert all(value in source for value in ("Ann-Marie", "2024-04-03"))
     assert "confidential" not in page("--max-text-mb", "0")[1]
+    assert page("--tags")[1] == page()[1] != page("--no-tags")[1]
 
 
 @pytest.mark.parametrize(
