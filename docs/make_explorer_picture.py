@@ -24,10 +24,12 @@ def main() -> None:
         browser = browsers.launch(playwright, "chromium")
         page = browser.new_page(viewport={"width": 1360, "height": 780}, device_scale_factor=1.5)
         page.set_content(source)
-        # The whole tree stays in view, with one branch unfolded and its documents listed.
+        # The whole tree stays in view, with one branch unfolded and two of its leaves ticked.
         page.click("#edit")
         page.click("#collapse")
         page.click(f".row[data-topic='{model.tree_.parent[leaf]}'] .twist")
+        for topic in model.tree_.children(model.tree_.parent[leaf])[:2]:
+            page.click(f".row[data-topic='{topic}'] .tick")
         page.mouse.move(0, 0)
         page.screenshot(path=Path(__file__).with_name("explorer.png"), animations="disabled")
 

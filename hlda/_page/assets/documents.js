@@ -119,8 +119,7 @@ function makeDocument(row) {
     element("div", "top", box, heading, move),
     body,
     own,
-    tags.length > 0 && element("span", "also", "also"),
-    ...tags,
+    tags.length > 0 && element("span", "also", "also ", ...tags),
   );
   item.dataset.row = row;
   body.onclick = () => item.classList.contains("open") || !getSelection().isCollapsed || flip();

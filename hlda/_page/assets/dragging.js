@@ -71,3 +71,4 @@ document.onpointerup = () => {
   result?.[1]();
 };
 document.onpointercancel = endDrag;
+document.ondragstart = (event) => drag && event.preventDefault(); // selected text would be dragged instead

@@ -98,7 +98,7 @@ byId("search").onkeydown = (event) =>
   onKey(event, { Enter: () => stepThroughMatches(event.shiftKey ? -1 : 1), Escape: () => update({ query: "" }) });
 document.onkeydown = (event) => {
   if (event.target.matches("input:not([type=checkbox]), textarea") || byId("dialog").open) return;
-  if ((event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z") {
+  if (state.isEditing && (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "z") {
     event.preventDefault();
     (event.shiftKey ? redo : undo)();
   }
