@@ -5,10 +5,32 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.fft import dct
 
-# An embedding counts as this many independent dimensions, however many it has.
-WEIGHT = 30.0
+from hlda._utils.tables import unit_rows
+
+# An embedding counts as this many independent dimensions, however many it has, times the square
+# of its reliability. At the second number it is trusted to find neighbours without the words.
+MOST_WEIGHT, TRUSTED_WEIGHT = 60.0, 30.0
 PRIOR = 2.0  # documents at the corpus's mean that a leaf starts with, so that tiny ones stay modest
+_N_TESTED = 2000
+
+
+def learned_weight(vectors: np.ndarray | None, rows: np.ndarray) -> float:
+    """The weight of these embeddings, from the first of `rows`. That of noise is 0.
+
+    Half of a vector finds the nearest document. The reliability is the mean cosine of their other
+    halves, which had no say in the choice.
+    """
+    if vectors is None or len(rows) < 3 or vectors.shape[1] < 2:
+        return TRUSTED_WEIGHT
+    sample = vectors[rows[:_N_TESTED]]
+    turned = dct(sample - sample.mean(axis=0), norm="ortho")  # so that no subject is in one half
+    finding, testing = unit_rows(turned[:, ::2]), unit_rows(turned[:, 1::2])
+    cosines = finding @ finding.T
+    np.fill_diagonal(cosines, -np.inf)
+    reliability = (testing * testing[cosines.argmax(axis=1)]).sum(axis=1).mean()
+    return round(MOST_WEIGHT * max(float(reliability), 0) ** 2, 1)
 
 
 @dataclass(frozen=True)
@@ -19,9 +41,14 @@ class VectorModel:
     weight: float  # the number of independent dimensions that an embedding counts as
 
     @classmethod
-    def of(cls, sums: np.ndarray, sizes: np.ndarray, weight: float = WEIGHT) -> VectorModel:
+    def of(cls, sums: np.ndarray, sizes: np.ndarray, weight: float) -> VectorModel:
         """From sums of unit vectors, and how many each holds."""
         return cls((sums.sum(axis=0, dtype=float) / max(sizes.sum(), 1)).astype(np.float32), weight)
+
+    @property
+    def trust(self) -> float:
+        """From 0 to 1: how far the embeddings, and not the words, say which documents are near."""
+        return min(self.weight / TRUSTED_WEIGHT, 1)
 
     def centred(self, sums: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         return (sums - sizes[:, None].astype(np.float32) * self.centre).astype(np.float32)

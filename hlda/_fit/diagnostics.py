@@ -17,7 +17,7 @@ _MIN_DOCUMENTS = 30  # with fewer, any shape is plausible
 _COLLAPSED_SHARE = 0.95
 _TINY_LEAF = 3
 _MIN_TINY_LEAVES = 10
-_LARGE_SHARE, _LARGE_LEAF = 0.1, 100  # of the distinct documents; fewer are quickly read
+_LARGE_SHARE, _LARGE_LEAF = 0.2, 100  # of the distinct documents; fewer are quickly read
 _NOTED_SHARE = 0.01
 _LONGEST_QUOTE = 200
 
@@ -51,7 +51,7 @@ def warn_of_mixed_leaves(record: Record, distinct: Distinct, settings: Settings)
     sizes, is_fixed = np.bincount(leaf, record.is_leaf[leaf]), record.fitted.is_fixed
     for topic in np.flatnonzero(sizes >= max(_LARGE_SHARE * len(leaf), _LARGE_LEAF)):
         rows = np.flatnonzero(leaf == topic)
-        if (is_fixed is None or not is_fixed[topic]) and is_mixed(distinct.counts, rows):
+        if (is_fixed is None or not is_fixed[topic]) and is_mixed(distinct, rows):
             warn(
                 f"Leaf {topic} ({record.tree.label(int(topic))}) holds {len(rows) / len(leaf):.0%} "
                 "of the documents and still mixes several subjects. To divide it, raise "
@@ -111,10 +111,11 @@ def _shattered(fitted: Fitted, settings: Settings) -> str | None:
 
 def _remedies(settings: Settings, eta: str, gamma: str) -> list[str]:
     """Changes to the settings that the user fixed, which are the likely cause."""
-    is_gibbs = settings.method == "gibbs"  # the priors hardly change the shape of a search
+    is_gibbs = settings.method == "gibbs"
+    is_free = is_gibbs or settings.branching is None
     candidates = {
-        eta: is_gibbs and settings.eta is not None,
-        gamma: is_gibbs and settings.gamma is not None,
+        eta: is_free and settings.eta is not None,
+        gamma: is_free and settings.gamma is not None,
         "set method='auto'": is_gibbs,
         "set init='auto'": is_gibbs and settings.init != "auto" and settings.branching is None,
     }

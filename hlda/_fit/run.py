@@ -154,10 +154,12 @@ def _train(
     counts, vectors, loop = documents.counts, documents.vectors, Loop(parameters)
     guidance = steering.guidance(counts, documents.columns)
     if origin is None or origin.chain is None:
-        trainer = start(counts, settings, seed, vectors, guidance)
+        trainer = start(counts, settings, seed, vectors, guidance, documents.columns.vocabulary)
     else:
         seed = origin.chain.seed
-        trainer = resume(counts, settings, origin.chain.state, vectors, guidance)
+        trainer = resume(
+            counts, settings, origin.chain.state, vectors, guidance, documents.columns.vocabulary
+        )
         loop.continue_from(origin.history, len(warm.history) if warm else 0)
 
     def so_far() -> Record:

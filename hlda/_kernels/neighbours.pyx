@@ -45,7 +45,7 @@ def nearest(documents, by_term, int32_t n, int32_t first, int32_t stop):
     Returns their columns and values, both (rows, n); a value of 0 fills a short row.
     """
     cdef const int32_t[::1] start = documents.indptr, term = documents.indices
-    cdef const int32_t[::1] term_start = by_term.indptr, holder = by_term.indices
+    cdef const int32_t[::1] term_start = by_term.indptr, document = by_term.indices
     cdef const float[::1] weight = documents.data, held = by_term.data
     cdef float[::1] sums = np.zeros(by_term.shape[1], np.float32)
     cdef int32_t[::1] met = np.empty(by_term.shape[1] + 1, np.int32)
@@ -59,7 +59,7 @@ def nearest(documents, by_term, int32_t n, int32_t first, int32_t stop):
             for at in range(start[row], start[row + 1]):
                 factor = weight[at]
                 for k in range(term_start[term[at]], term_start[term[at] + 1]):
-                    other = met[n_met] = holder[k]
+                    other = met[n_met] = document[k]
                     n_met += sums[other] == 0
                     sums[other] += factor * held[k]
             sums[row] = 0
@@ -69,16 +69,25 @@ def nearest(documents, by_term, int32_t n, int32_t first, int32_t stop):
     return np.asarray(others), np.asarray(values)
 
 
-def links_by_group(graph, const int64_t[::1] rows, const int32_t[::1] group, int32_t n_groups):
-    """(rows, groups): each row's links in a float32 CSR `graph`, summed by the other's group."""
+def links_by_group(graph, const int32_t[::1] group, int32_t n_groups, float total,
+                   const int64_t[::1] rows):
+    """(rows, groups): a `total` for each row, shared out as its links are among the groups.
+
+    `graph` is a float32 CSR table of positive weights. Links to group -1 do not count.
+    """
     cdef const int32_t[::1] start = graph.indptr, other = graph.indices
     cdef const float[::1] weight = graph.data
     cdef float[:, ::1] sums = np.zeros((rows.shape[0], n_groups), np.float32)
     cdef int32_t i, at
+    cdef float linked
     with nogil:
         for i in range(rows.shape[0]):
+            linked = 0
             for at in range(start[rows[i]], start[rows[i] + 1]):
-                sums[i, group[other[at]]] += weight[at]
+                linked += weight[at] * (group[other[at]] >= 0)
+            for at in range(start[rows[i]], start[rows[i] + 1]):
+                if group[other[at]] >= 0:
+                    sums[i, group[other[at]]] += total * weight[at] / linked
     return np.asarray(sums)
 
 

@@ -11,7 +11,7 @@ def pooled_gains(
     sizes: np.ndarray,
     rates: np.ndarray,
     total: float,
-    pools: np.ndarray,
+    pools: sparse.csr_array,
 ) -> np.ndarray: ...
 def summed_rows(table: sparse.csr_array, members: sparse.csr_array) -> sparse.csr_array: ...
 
@@ -23,5 +23,3 @@ class DocumentGains:
     def of(
         self, documents: sparse.csr_array, rows: np.ndarray, homes: np.ndarray
     ) -> np.ndarray: ...
-
-own_counts = excess_counts

@@ -56,11 +56,10 @@ def excess_counts(profiles, const float[::1] rates, float total):
     return np.asarray(excess)
 
 
-def pooled_gains(profiles, const double[::1] sizes, const float[::1] rates, float total,
-                 const int64_t[:, ::1] pools):
+def pooled_gains(profiles, const double[::1] sizes, const float[::1] rates, float total, pools):
     """For each row of `pools`, the nats by which its leaves together predict better than the root.
 
-    A leaf of -1 is none. Profiles do not tell documents apart, so the one left out is average.
+    `pools` is a CSR table of (pools, leaves). The document that is left out is an average one.
     """
     cdef const Kernels* kernels = chosen_kernels()
     cdef const int32_t[::1] start = profiles.indptr, term = profiles.indices
@@ -71,20 +70,20 @@ def pooled_gains(profiles, const double[::1] sizes, const float[::1] rates, floa
     cdef float* held = &work[0, 0]
     cdef float* taken = &work[1, 0]
     cdef float* rate = &work[2, 0]
+    cdef const int64_t[::1] first = pools.indptr.astype(np.int64)
+    cdef const int32_t[::1] member = pools.indices.astype(np.int32)
     cdef double[::1] gains = np.zeros(pools.shape[0])
     cdef double sums[3]
     cdef double n_words, size
     cdef float part
     cdef Leaf rest
-    cdef int64_t pool, leaf
-    cdef int32_t k, at, n_met
+    cdef int64_t pool, k
+    cdef int32_t leaf, at, n_met
     with nogil:
-        for pool in range(pools.shape[0]):
+        for pool in range(gains.shape[0]):
             n_met, n_words, size = 0, 0, 0
-            for k in range(pools.shape[1]):
-                leaf = pools[pool, k]
-                if leaf < 0:
-                    continue
+            for k in range(first[pool], first[pool + 1]):
+                leaf = member[k]
                 size += sizes[leaf]
                 for at in range(start[leaf], start[leaf + 1]):
                     met[n_met] = term[at]
@@ -279,6 +278,3 @@ def summed_rows(table, members):
             ends[group + 1] = n
     arrays = np.array(sums[:n]), np.array(terms[:n]), np.asarray(ends)
     return sparse.csr_array(arrays, (members.shape[0], table.shape[1]))
-
-
-own_counts = excess_counts

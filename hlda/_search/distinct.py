@@ -3,36 +3,52 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from hashlib import blake2b
 
 import numpy as np
 from scipy import sparse
 
+from hlda._core.embeddings import learned_weight
 from hlda._core.fitted import Fitted, levels_of
 from hlda._core.settings import PRIOR_RANGE
-from hlda._utils.tables import damped, indicator
-from hlda._utils.threads import token_spans
+from hlda._search import constants
+from hlda._search.score import Groups
+from hlda._utils.tables import damped, indicator, leaf_profiles
+from hlda._utils.threads import Map, token_spans
 
 # With fewer distinct documents, copies make up the number: alone, they could support no leaf.
 FEWEST_DOCUMENTS = 64
 _MOSTLY_USED = 0.9  # of the columns. The others then change little, and are not worth a copy.
 
 
-def fingerprints(counts: sparse.csr_array, vectors: np.ndarray | None = None) -> np.ndarray:
-    """A 64-bit number for each row, which only its copies share. An empty row's is 0."""
+def fingerprints(
+    counts: sparse.csr_array, vectors: np.ndarray | None, vocabulary: np.ndarray | None
+) -> np.ndarray:
+    """A 64-bit number for each row, which only its copies share. An empty row's is 0.
+
+    Terms count by their names, if they have any, since other rows may shift their columns.
+    """
+    named = None
+    if vocabulary is not None:
+        names = (term.encode(errors="surrogatepass") for term in vocabulary)
+        named = np.frombuffer(b"".join(blake2b(n, digest_size=8).digest() for n in names), "<u8")
     prints = np.zeros(counts.shape[0], np.uint64)
     for start, stop in token_spans(counts.indptr.astype(np.int64)):
         ends = counts.indptr[start : stop + 1]
-        span = slice(ends[0], ends[-1])
-        entries = counts.indices[span].astype(np.uint64) << np.uint64(32)
-        sums = np.append(
-            np.uint64(0), _mixed(entries + counts.data[span].astype(np.uint64)).cumsum()
-        )
+        columns, repeats = counts.indices[ends[0] : ends[-1]], counts.data[ends[0] : ends[-1]]
+        terms = columns.astype(np.uint64) << np.uint64(32) if named is None else named[columns]
+        sums = np.append(np.uint64(0), _mixed(terms + repeats.astype(np.uint64)).cumsum())
         prints[start:stop] = np.diff(sums[ends - ends[0]])
     if vectors is not None:
         # Rounded, since an encoder's last digits vary with the batch.
         rounded = np.rint(vectors[:, :32] * 256).astype(np.int64).view(np.uint64)
         prints += rounded @ _mixed(np.arange(1, rounded.shape[1] + 1, dtype=np.uint64))
     return prints
+
+
+def uniform(keys: np.ndarray, draw: int) -> np.ndarray:
+    """For each key, a number from 0 to 1 that depends only on it and on the `draw`."""
+    return (_mixed(_mixed(keys) + np.uint64(draw)) >> np.uint64(11)) / 2.0**53
 
 
 def _mixed(numbers: np.ndarray) -> np.ndarray:
@@ -51,6 +67,8 @@ class Distinct:
     n_copies: np.ndarray  # for each row here, the user's rows that hold its words
     terms: np.ndarray  # the user's column of each column here
     n_terms: int
+    keys: np.ndarray  # for each row here, a hash of its contents, which no other row has
+    vector_weight: float
 
     @classmethod
     def of(
@@ -58,9 +76,14 @@ class Distinct:
         counts: sparse.csr_array,
         vectors: np.ndarray | None = None,
         pins: np.ndarray | None = None,
+        vocabulary: np.ndarray | None = None,
+        in_row_order: bool = False,
     ) -> Distinct:
-        """Rows with different `pins` are not copies, and a row with one above 0 is not empty."""
-        prints = fingerprints(counts, vectors)
+        """In the order of their keys, so that the order of the rows leaves no trace.
+
+        Rows with different `pins` are not copies, and a row with one above 0 is not empty.
+        """
+        prints = fingerprints(counts, vectors, vocabulary)
         if pins is not None:
             prints += _mixed(pins.astype(np.uint64) << np.uint64(32))
         rows = np.flatnonzero(prints) if prints.any() else np.arange(len(prints))
@@ -68,14 +91,18 @@ class Distinct:
         _, first, kind = np.unique(prints[rows], return_index=True, return_inverse=True)
         copy = np.arange(len(rows)) - first[kind]
         stand_in = rows[first[kind] + copy % max(1, FEWEST_DOCUMENTS // len(first))]
-        kept, position = np.unique(stand_in, return_inverse=True)
+        kept, at, position = np.unique(stand_in, return_index=True, return_inverse=True)
+        keys, is_original = _mixed(prints[kept] + copy[at].astype(np.uint64)), copy[at] == 0
+        by_key = np.argsort(keys)
+        weight = learned_weight(vectors, kept[by_key[is_original[by_key]]])
+        if not in_row_order:
+            kept, keys, position = kept[by_key], keys[by_key], np.argsort(by_key)[position]
         # Empty rows are dealt evenly, so that they leave the topics' shares as they are.
         source, is_empty = np.empty(len(prints), np.intp), np.ones(len(prints), bool)
         source[rows], is_empty[rows] = position, False
         source[is_empty] = position[np.linspace(0, len(rows) - 1, is_empty.sum()).astype(int)]
         n_terms = counts.shape[1]
-        if len(kept) < len(prints):
-            counts, vectors = counts[kept], None if vectors is None else vectors[kept]
+        counts, vectors = counts[kept], None if vectors is None else vectors[kept]
         is_used = np.zeros(n_terms, bool)
         is_used[counts.indices if counts.nnz else 0] = True
         is_used |= is_used.mean() > _MOSTLY_USED
@@ -84,15 +111,26 @@ class Distinct:
             counts = sparse.csr_array(
                 (counts.data, column, counts.indptr), (len(kept), is_used.sum())
             )
-        return cls(counts, vectors, source, np.bincount(position), np.flatnonzero(is_used), n_terms)
+        n_copies, terms = np.bincount(position), np.flatnonzero(is_used)
+        return cls(counts, vectors, source, n_copies, terms, n_terms, keys, weight)
 
-    @classmethod
-    def whole(cls, counts: sparse.csr_array) -> Distinct:
-        """With nothing set aside."""
-        n_rows, n_terms = counts.shape
-        return cls(
-            counts, None, np.arange(n_rows), np.ones(n_rows, int), np.arange(n_terms), n_terms
-        )
+    def documents(self, rows: np.ndarray | slice) -> Groups:
+        words, vectors = damped(self.counts[rows]), self.vectors
+        sums = None if vectors is None else vectors[rows]
+        return Groups.of(words, np.ones(words.shape[0]), sums, self.vector_weight)
+
+    def pooled(self, leaf: np.ndarray, n_leaves: int, run: Map) -> Groups:
+        """As `documents(...).pooled(leaf)`, without a copy of them all."""
+        members = indicator(leaf, n_leaves, np.float32)
+        sums = None if self.vectors is None else members @ self.vectors
+        words = leaf_profiles(self.counts, leaf, n_leaves, run)
+        return Groups.of(words, np.diff(members.indptr), sums, self.vector_weight)
+
+    def sample(self, rows: np.ndarray) -> np.ndarray:
+        """As many of `rows` as are searched at once, in the order of their keys."""
+        rows = rows[np.argsort(self.keys[rows], kind="stable")[: constants.SAMPLE_DOCUMENTS]]
+        n_entries = np.diff(self.counts.indptr)[rows].cumsum(dtype=np.int64)
+        return rows[: np.searchsorted(n_entries, constants.SAMPLE_ENTRIES) + 1]
 
     def of_all_rows(self, values: np.ndarray) -> np.ndarray:
         return values[self.source]
@@ -125,6 +163,7 @@ class Distinct:
             paths=paths,
             profiles=self.in_all_columns(profiles),
             vector_sums=sums,
+            vector_weight=self.vector_weight,
         )
 
     def _counts_of_copies(self, fitted: Fitted) -> sparse.csr_array:
@@ -137,7 +176,7 @@ class Distinct:
         topics = fitted.paths[rows[cells.row]]
         terms = np.broadcast_to(cells.col[:, None], topics.shape)
         n_words = fitted.counts.sum(axis=1).clip(1e-9)
-        shares = fitted.counts[topics.ravel(), terms.ravel()].reshape(topics.shape)
+        shares = fitted.counts.tocsc()[topics.ravel(), terms.ravel()].reshape(topics.shape)
         shares = (
             shares * (fitted.priors.shares[levels_of(fitted.parent)] / n_words)[topics] + 1e-300
         )

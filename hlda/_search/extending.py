@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -11,11 +10,10 @@ from threadpoolctl import threadpool_limits
 
 from hlda._core.fitted import Fitted, levels_of, paths_to
 from hlda._core.settings import Settings
-from hlda._search import constants
 from hlda._search.distinct import Distinct
-from hlda._search.hierarchy import arrange
-from hlda._search.leaves import find_leaves, place
-from hlda._search.score import Assigner, Groups, Objective
+from hlda._search.hierarchy import arrange, branch_bonus, resolution_of_priors
+from hlda._search.leaves import find_leaves
+from hlda._search.score import Groups, Score
 from hlda._utils.threads import Map
 
 # A small batch is searched finely, since a leaf that it barely pays for is filled by later ones.
@@ -24,6 +22,7 @@ FULL_BATCH, FINEST = 2500, 12
 # Nats a word that a leaf is set back when its size grows e-fold. A large leaf has seen more words,
 # so it predicts even other subjects better than their own young leaves do.
 HANDICAP = 0.06
+CLEAR_GAIN = 0.02  # nats a word by which an old branch must predict a new leaf, to take it
 
 
 def extend(
@@ -35,29 +34,27 @@ def extend(
     every document that it predicts better than the root does.
     """
     depth, n_old = old.priors.depth, len(old.parent)
-    ids = np.flatnonzero(levels_of(old.parent) == depth - 1)
-    known = Groups.of_leaves(old if vectors is not None else replace(old, vector_sums=None), ids)
-    distinct = Distinct.of(counts, vectors)
-    counts, vectors = distinct.in_all_columns(distinct.counts), distinct.vectors
+    ids, settings = np.flatnonzero(levels_of(old.parent) == depth - 1), settings.at_depth(depth)
+    known, batch = Groups.of_leaves(old, ids, vectors is not None), Distinct.of(counts, vectors)
+    batch = replace(
+        batch, counts=batch.in_all_columns(batch.counts), vector_weight=old.vector_weight
+    )
     with Map(settings.n_threads) as run, threadpool_limits(1, "blas"):
-        leaf, gain, *_ = place(Groups.of_documents(counts, vectors), known, run)
+        leaf, gain, _ = Score(known).choose(batch.documents(slice(None)), run=run)
         is_open = np.full(len(leaf), depth > 1 and settings.branching is None and counts.nnz > 0)
         if old.is_fixed is not None:
             is_open &= ~old.is_fixed[ids[leaf]] | (gain <= 0)
-        paths = paths_to(ids, old.parent, depth)
-        if is_open.sum() > 1:  # one document opens no leaf
-            chosen = counts[is_open], None if vectors is None else vectors[is_open]
+        paths, rows = paths_to(ids, old.parent, depth), np.flatnonzero(is_open)
+        if len(rows) > 1:  # one document opens no leaf
+            resolution = settings.resolution * resolution_of_priors(settings, depth - 1)
             finer = _batch_resolution(known.sizes.sum(), len(leaf))
-            found, leaves = _search(*chosen, known, settings.resolution, finer, run)
-            paths = _with_new_topics(leaves, paths, n_old)
-            if vectors is None:  # an embedding needs no such help
-                documents = Groups.of_documents(chosen[0])
-                best = _best_leaves(documents, leaves, found, paths, finer, run)
-                found = np.where(found < len(known), best, found)
-            leaf[is_open] = found
+            found, leaves = _search(batch, rows, known, resolution, finer, run)
+            paths = _with_new_topics(leaves, paths, n_old, settings)
+            best = _best_leaves(batch.documents(rows), leaves, found, paths, run)
+            leaf[rows] = np.where(found < len(known), best, found)
     parent = np.full(paths.max() + 1, -1, np.int32)
     parent[paths[:, 1:]] = paths[:, :-1]
-    return parent, distinct.of_all_rows(paths[leaf])
+    return parent, batch.of_all_rows(paths[leaf])
 
 
 def _batch_resolution(n_old: float, n_new: int) -> float:
@@ -66,32 +63,27 @@ def _batch_resolution(n_old: float, n_new: int) -> float:
 
 
 def _search(
-    counts: sparse.csr_array,
-    vectors: np.ndarray | None,
-    known: Groups,
-    resolution: float,
-    finer: float,
-    run: Map,
+    batch: Distinct, rows: np.ndarray, known: Groups, resolution: float, finer: float, run: Map
 ) -> tuple[np.ndarray, Groups]:
     """As `find_leaves`. New subjects are cut as a fit would, and only the rest `finer`."""
-    leaf, leaves = find_leaves(counts, vectors, known, resolution, run)
+    leaf, leaves, _ = find_leaves(batch, rows, known, resolution, run)
     is_new = leaf >= len(known)
     if finer == 1 or np.count_nonzero(~is_new) < 2:
         return leaf, leaves
-    documents = Groups.of_documents(counts, vectors)
     pool = np.append(np.arange(len(known)), np.where(is_new, leaf, -1))
-    known = known.followed_by(documents).pooled(pool)
-    rest = counts[~is_new], None if vectors is None else vectors[~is_new]
-    leaf[~is_new], leaves = find_leaves(*rest, known, finer * resolution, run)
+    known = known.followed_by(batch.documents(rows)).pooled(pool)
+    leaf[~is_new], leaves, _ = find_leaves(batch, rows[~is_new], known, finer * resolution, run)
     return leaf, leaves
 
 
-def _with_new_topics(leaves: Groups, known: np.ndarray, n_topics: int) -> np.ndarray:
+def _with_new_topics(
+    leaves: Groups, known: np.ndarray, n_topics: int, settings: Settings
+) -> np.ndarray:
     """(leaves, depth) topics. The first leaves have the `known` paths, among `n_topics`."""
     if len(leaves) == len(known):
         return known
     kept = np.vstack([known, _old_branches(leaves, known)])
-    paths = arrange(leaves, kept)
+    paths = arrange(leaves, [], kept, settings)
     for level in range(1, paths.shape[1]):
         is_new = (
             paths[:, level] > kept[:, level].max()
@@ -107,31 +99,28 @@ def _with_new_topics(leaves: Groups, known: np.ndarray, n_topics: int) -> np.nda
 def _old_branches(leaves: Groups, known: np.ndarray) -> np.ndarray:
     """Each new leaf's path, as far down as an old branch clearly predicts it, and then -1."""
     old, new = leaves[: len(known)], leaves[len(known) :]
-    objective, rows = Objective.of(leaves, 1), np.arange(len(new))
+    rows = np.arange(len(new))
     paths, to_beat = np.full((len(new), known.shape[1]), -1), np.zeros(len(new))
     paths[:, 0] = 0
     for level in range(1, known.shape[1] - 1):
         ids, first, branch = np.unique(known[:, level], return_index=True, return_inverse=True)
-        branches = old.pooled(branch)
-        gains = Assigner(objective, branches).gains(new, np.full(len(new), -1), rows)
+        gains = Score(old.pooled(branch)).gains(new, np.full(len(new), -1), rows)
         gains[known[first, level - 1] != paths[:, [level - 1]]] = -np.inf
         best = gains.max(axis=1)
-        is_clear = best > to_beat + constants.LEAST_GAIN * new.words.sum(axis=1)
+        is_clear = best > to_beat + CLEAR_GAIN * new.words.sum(axis=1)
         paths[is_clear, level], to_beat = ids[gains.argmax(axis=1)[is_clear]], best
     return paths
 
 
 def _best_leaves(
-    documents: Groups, leaves: Groups, leaf: np.ndarray, paths: np.ndarray, finer: float, run: Map
+    documents: Groups, leaves: Groups, leaf: np.ndarray, paths: np.ndarray, run: Map
 ) -> np.ndarray:
     """Each document's leaf, once branches have a say and large leaves a handicap."""
-    objective, lengths = Objective.of(leaves, finer), documents.words.sum(axis=1)
-    branch = np.unique(paths[:, 1], return_inverse=True)[1]
-    branches = leaves.pooled(branch)
-    of_branch = partial(Assigner(objective, branches).gains, documents, branch[leaf])
+    score, branch = Score(leaves), np.unique(paths[:, 1], return_inverse=True)[1]
+    of_branch, lengths = branch_bonus(score, branch, documents, leaf), documents.words.sum(axis=1)
     handicap = HANDICAP * np.log(leaves.sizes.clip(1))
 
-    def more(rows: np.ndarray) -> np.ndarray:
-        return constants.BRANCH_WEIGHT * of_branch(rows)[:, branch] - lengths[rows, None] * handicap
+    def bonus(rows: np.ndarray) -> np.ndarray:
+        return of_branch(rows) - lengths[rows, None] * handicap
 
-    return Assigner(objective, leaves).choose(documents, leaf, run, more).best
+    return score.choose(documents, leaf, bonus, run).best

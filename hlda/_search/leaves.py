@@ -1,267 +1,245 @@
-"""Finds leaves. Moves propose a split, a merge or another assignment, and the score decides."""
+"""Finds leaves: several subsamples are searched, and the leaves that recur in them are kept."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from hlda._kernels.neighbours import largest_in_rows, links_by_group
+from hlda._kernels.neighbours import links_by_group
 from hlda._search import constants
-from hlda._search.distinct import fingerprints
-from hlda._search.graph import communities, neighbour_graph
-from hlda._search.score import Assigner, Choices, Groups, Objective, Scores, is_too_small
+from hlda._search.distinct import Distinct, uniform
+from hlda._search.graph import alike, communities, dendrogram, neighbour_graph
+from hlda._search.score import Choices, Groups, Score
 from hlda._utils.progress import progress_bar
-from hlda._utils.tables import unit_rows
-from hlda._utils.threads import Map, even_spans
+from hlda._utils.randomness import stream
+from hlda._utils.tables import indicator, unit_rows
+from hlda._utils.threads import Map
+
+_N_TESTED = 300  # held-out documents of a subsample, which show any subjects clearly enough
+
+
+class Version(NamedTuple):
+    """The leaves that one subsample gave."""
+
+    leaves: Groups
+    overlap: sparse.csr_array  # (final leaves, these leaves): the documents that they share
+
+
+class Found(NamedTuple):
+    leaf: np.ndarray  # of each document
+    leaves: Groups  # the known ones first. They hold only the documents that were searched.
+    versions: list[Version]
 
 
 def find_leaves(
-    counts: sparse.csr_array,
-    vectors: np.ndarray | None,
-    known: Groups | None,
-    resolution: float,
-    run: Map,
-) -> tuple[np.ndarray, Groups]:
-    """Each document's leaf; and the leaves, of which the `known` ones come first.
+    corpus: Distinct, rows: np.ndarray, known: Groups | None, resolution: float, run: Map
+) -> Found:
+    """Leaves for these `rows`. A sample is searched, and the rest are placed.
 
-    A sample is searched and the rest are placed. Those that fit worst are then searched too.
-    The leaves that are returned hold only the documents searched.
+    Those that fit worst are then searched too.
+    """
+    sample, leaf = corpus.sample(rows), np.empty(len(corpus.keys), np.int32)
+    found = _Search(corpus, sample, known, resolution, run).consensus()
+    leaf[sample], rest = found.leaf, np.setdiff1d(rows, sample)
+    if not len(rest):
+        return found._replace(leaf=leaf[rows])
+    score, fit = Score(found.leaves), np.full(len(leaf), np.inf)
+    log_rates = np.log(found.leaves.words.sum(axis=0) + 0.5)
+    with progress_bar("Placing", "document", len(rest), unit_scale=True) as bar:
+        for part in np.array_split(rest, 1 + len(rest) // len(sample)):
+            documents = corpus.documents(part)
+            leaf[part], gain, _ = score.choose(documents, run=run)
+            # The log probability a word, up to a constant, so that unfamiliar words count too.
+            fit[part] = (gain + documents.words @ log_rates) / documents.words.sum(axis=1).clip(1)
+            bar.update(len(part))
+    n_misfits = min(len(rest), 1 + int(constants.MISFITS * len(sample)))
+    misfits = corpus.sample(np.lexsort((corpus.keys, fit))[:n_misfits])
+    leaf[misfits], leaves, _ = _Search(corpus, misfits, found.leaves, resolution, run).consensus()
+    return Found(leaf[rows], leaves, found.versions)
+
+
+class _Result(NamedTuple):
+    """What the search of one subsample gives, for all the documents."""
+
+    leaf: np.ndarray
+    cost: float  # of a leaf
+    lead: np.ndarray  # in nats, of held-out documents over the same with their words shuffled
+
+
+class _Search:
+    """Assigns documents to `known` leaves, which keep their numbers and words, and to new ones.
+
+    A document whose leaf is -1 has none yet.
     """
 
-    def documents(rows: np.ndarray) -> Groups:
-        return Groups.of_documents(counts[rows], None if vectors is None else vectors[rows])
+    def __init__(
+        self, corpus: Distinct, rows: np.ndarray, known: Groups | None, resolution: float, run: Map
+    ) -> None:
+        documents = corpus.documents(rows)
+        known = documents[:0] if known is None else known
+        self._documents = documents = documents.without_lone_terms(known)
+        self._everything, self._n_known = known.followed_by(documents), len(known)
+        self._keys, self._resolution, self._run = corpus.keys[rows], resolution, run
+        self._graph = neighbour_graph(documents, uniform(self._keys, 0), run)
 
-    def search(rows: np.ndarray, known: Groups, share: float = 1) -> Groups:
-        chosen = documents(rows)
-        start = place(chosen, known, run).best if len(known) else np.zeros(len(rows), np.int32)
-        leaf_search = LeafSearch(chosen, known, resolution, run)
-        leaf[rows] = leaf_search.find(start, share)
-        return leaf_search.leaves(leaf[rows])
+    def consensus(self) -> Found:
+        """The leaves that recur, less those that do not pay their cost; or a single leaf."""
+        with progress_bar("Finding topics", "subsample", constants.N_SUBSAMPLES) as bar:
 
-    order, leaf = sampling_order(counts, vectors), np.empty(counts.shape[0], np.int32)
-    n_sampled = sample_size(np.diff(counts.indptr)[order])
-    known = documents(order[:0]) if known is None else known
-    leaves = search(order[:n_sampled], known, n_sampled / len(order))
-    if n_sampled == len(order):
-        return leaf, leaves
-    fit, log_rates = np.full(len(leaf), np.inf), np.log(leaves.words.sum(axis=0) + 0.5)
-    assigner, rest = Assigner(Objective.of(leaves, 1), leaves), np.sort(order[n_sampled:])
-    with progress_bar("Placing", "document", len(rest), unit_scale=True) as bar:
-        for rows in np.array_split(rest, 1 + len(rest) // n_sampled):
-            chosen = documents(rows)
-            leaf[rows], gain, *_ = assigner.choose(chosen, None, run)
-            # The log probability a word, up to a constant, so that unfamiliar words count too.
-            fit[rows] = (gain + chosen.words @ log_rates) / chosen.words.sum(axis=1).clip(1)
-            bar.update(len(rows))
-    n_misfits = min(len(rest), 1 + int(constants.MISFITS * n_sampled))
-    return leaf, search(np.sort(np.argsort(fit, kind="stable")[:n_misfits]), leaves)
+            def search(number: int) -> _Result:
+                result = self._subsample(number)
+                bar.update()
+                return result
 
+            labels, costs, leads = zip(*self._run(search, range(bar.total)), strict=True)
+        leaf = self._recurring(np.column_stack(labels))
+        if not self._n_known and (leaf.max() < 1 or not self._is_significant(leads)):
+            return Found(0 * leaf, self._leaves(0 * leaf), [])
+        leaf = self._reassigned(leaf, self._run)
+        leaf = self._reassigned(self._without_idle(leaf, float(np.mean(costs))), self._run)
+        members = indicator(leaf, max(self._n_known, leaf.max() + 1), np.float32)
+        versions = [
+            Version(leaves, sparse.csr_array(members @ indicator(each, len(leaves)).T))
+            for each, leaves in zip(labels, map(self._leaves, labels), strict=True)
+        ]
+        return Found(leaf, self._leaves(leaf), versions)
 
-def place(documents: Groups, leaves: Groups, run: Map, more: Scores | None = None) -> Choices:
-    """The choices of documents that no leaf holds yet."""
-    objective = Objective.of(leaves.followed_by(documents), 1)
-    return Assigner(objective, leaves).choose(documents, None, run, more)
+    def _subsample(self, number: int) -> _Result:
+        """Its fine leaves, merged where that pays."""
+        leaf, lead = self._fine_leaves(number)
+        score = Score(self._leaves(leaf))
+        cost, prior_weight = self._prices(score)
+        for _ in range(2):  # merged leaves have clearer cosines
+            merged = self._merged(score, cost, prior_weight)
+            leaf, score = merged[leaf], Score(score.leaves.pooled(merged))
+        return _Result(leaf, cost, lead)
 
+    def _fine_leaves(self, number: int) -> tuple[np.ndarray, np.ndarray]:
+        """Cut a subsample's graph into communities, reassign, and place the other documents."""
+        # In each round of four, the subsamples take turns on one circle, and so overlap evenly.
+        position = (uniform(self._keys, 1 + number // 4) + number / 4) % 1
+        is_in = position < np.clip(constants.SUBSAMPLE_DOCUMENTS / len(position), 0.5, 0.75)
+        rows, held_out = np.flatnonzero(is_in), np.flatnonzero(~is_in)
+        rows = rows[np.argsort(uniform(self._keys[rows], 100 + number))]
+        leaf, lead = np.full(len(is_in), -1, np.int32), np.empty(0)
+        if len(rows):
+            fine = min(len(rows) / constants.DOCUMENTS_A_RESOLUTION, constants.LOUVAIN_RESOLUTION)
+            fine = max(fine, 1) * np.clip(self._resolution, 1, 9) ** 0.5
+            found = communities(self._graph[rows][:, rows], fine)
+            leaf[rows] = np.where(np.bincount(found)[found] > 1, self._n_known + found, -1)
+        if leaf.max() < 0:
+            leaf[:] = self._n_known
+        leaf = self._reassigned(self._compact(leaf), rows=rows)
+        score = Score(self._leaves(leaf))
+        if not self._n_known:
+            tested = self._documents[held_out[:_N_TESTED]]
+            lead = score.of_new(tested) - score.of_new(_shuffled(tested, number))
+        return self._choices(score, leaf, rows=held_out).best, lead
 
-def document_spans(counts: sparse.csr_array) -> list[slice]:
-    """Runs of rows, each with no more entries than a sample."""
-    n_spans = 1 + counts.nnz // constants.SAMPLE_ENTRIES
-    return [slice(*span) for span in even_spans(counts.indptr, 0, counts.shape[0], n_spans)]
+    def _prices(self, score: Score) -> tuple[float, float]:
+        """The cost of a leaf, and the weight of the size prior in a merge, for these fine leaves.
 
+        Sorting documents by any one word gains as much as the entropy of the sorting. The less the
+        leaves gain beyond that, the more of them share only a phrase, and the more is charged.
+        """
+        sizes, gain = score.leaves.sizes, max(score.of_words(), 1e-9)
+        entropy = -sizes @ np.log(sizes.clip(1) / sizes.sum())
+        phrases = min(entropy / gain / constants.PHRASE_SHARE, 1) ** constants.PHRASE_POWER
+        documents, n_documents = self._documents, len(self._documents)
+        n_words = documents.words.data.sum(dtype=float)
+        n_dimensions = documents.vector_weight * n_documents if documents.vectors.size else 0
+        cost = constants.COST_A_WORD * (n_words + n_dimensions) + n_words / n_documents
+        cost += constants.COST_OF_PHRASES * phrases * n_documents
+        return cost / self._resolution - constants.CREDIT, phrases / max(self._resolution, 1) ** 0.5
 
-def sampling_order(counts: sparse.csr_array, vectors: np.ndarray | None) -> np.ndarray:
-    """The rows, shuffled by their contents."""
-    return np.argsort(fingerprints(counts, vectors), kind="stable")
+    def _merged(self, score: Score, cost: float, prior_weight: float) -> np.ndarray:
+        """Each leaf's new number, at the best cut through a dendrogram of the related leaves."""
+        n_leaves, n_known = len(score.leaves), self._n_known
+        number = np.arange(n_leaves)
+        if n_leaves < 2:
+            return number
+        words = unit_rows(score.excess.sqrt())
+        cosines = score.leaves.with_vector_cosines((words @ words.T).toarray())
+        cosines[:n_known, :n_known] = 0
+        merges = dendrogram(cosines)
+        is_related = 1 - merges[:, 2] > constants.RELATED * min(self._resolution, 1)
+        pairs, members = merges[is_related, :2].astype(int).tolist(), number[:, None].tolist()
+        for a, b in pairs:
+            members.append(members[a] + members[b])
+        flat, starts = np.concatenate(members), np.cumsum([0, *map(len, members)])
+        pools = sparse.csr_array((np.ones(len(flat), np.float32), flat, starts))
+        best = score.of_pools(pools, prior_weight) - cost
+        best[pools @ (number < n_known) > 1] = -np.inf
+        for node, (a, b) in enumerate(pairs, start=n_leaves):
+            if best[node] > best[a] + best[b]:
+                number[members[node]] = min(members[node])
+            else:
+                best[node] = best[a] + best[b]
+        return np.unique(number, return_inverse=True)[1].astype(np.int32)
 
+    def _recurring(self, labels: np.ndarray) -> np.ndarray:
+        """Each document's new leaf, from its (documents, subsamples) ones, where enough agree."""
+        widths = labels.max(axis=0) + 1
+        ids = labels + widths.cumsum() - widths
+        members = sparse.vstack(list(map(indicator, labels.T, widths)), "csr", np.float32)
+        group = alike(members, constants.SAME_TOPIC)
+        votes = np.where(labels < self._n_known, -1, group[ids])
+        n_alike = (votes[:, :, None] == votes[:, None]).sum(axis=2)
+        # A tie goes to the group that recurs more, and then to the larger.
+        rank = np.lexsort((np.bincount(group, members.sum(axis=1)), np.bincount(group))).argsort()
+        chosen = votes[np.arange(len(votes)), (n_alike + rank[votes] / len(rank)).argmax(axis=1)]
+        is_agreed = (chosen >= 0) & (n_alike.max(axis=1) >= constants.RECURRENCES)
+        return self._compact(np.where(is_agreed, self._n_known + chosen, -1))
 
-def sample_size(n_entries: np.ndarray) -> int:
-    """How many documents are searched, of those with these numbers of distinct terms."""
-    within = np.searchsorted(n_entries.cumsum(dtype=np.int64), constants.SAMPLE_ENTRIES) + 1
-    return min(int(within), constants.SAMPLE_DOCUMENTS, len(n_entries))
-
-
-class LeafSearch:
-    """Assigns documents to `known` leaves, which keep their numbers and words, and to new ones."""
-
-    def __init__(self, documents: Groups, known: Groups, resolution: float, run: Map) -> None:
-        documents = documents.without_lone_terms(known)
-        self._documents, self._n_known, self._run = documents, len(known), run
-        self._everything = known.followed_by(documents) if len(known) else documents
-        self._objective = Objective.of(self._everything, resolution)
-
-    def leaves(self, leaf: np.ndarray) -> Groups:
-        return self._everything.pooled(np.append(np.arange(self._n_known), leaf), run=self._run)
-
-    def find(self, start: np.ndarray, share: float = 1) -> np.ndarray:
-        """Each document's leaf. The documents are a `share` of the corpus."""
-        leaf = self._climb(start, share)
-        return leaf if self._n_known or self._beats_noise(leaf) else start
-
-    def _climb(self, start: np.ndarray, share: float) -> np.ndarray:
-        """A round is kept if it raises the objective above the last."""
-        leaf, within = start, np.zeros_like(start)
-        resolution = min(
-            constants.LOUVAIN_RESOLUTION * self._objective.resolution**0.5,
-            constants.MOST_LOUVAIN_RESOLUTION,
+    def _is_significant(self, leads: tuple[np.ndarray, ...]) -> bool:
+        """Whether held-out documents show subjects. Each counts once, however often it was."""
+        lead = np.concatenate(leads)
+        n_documents = min(len(lead), len(self._documents))
+        return (
+            n_documents > 0 and lead.mean() * n_documents**0.5 > constants.SIGNIFICANCE * lead.std()
         )
-        with progress_bar("Finding topics", "step", 1 + 2 * constants.ROUNDS) as bar:
-            graph = neighbour_graph(self._documents, self._run)
-            pull = graph.copy()
-            pull.data *= constants.PULL / graph.sum(axis=1).repeat(np.diff(graph.indptr))
-            bar.update()
-            for round_ in range(constants.ROUNDS):
-                trial = self._split(within, communities(graph, within, resolution))
-                trial, choices = self._reassign(trial, pull, constants.PASSES)
-                if round_ == 0:
-                    n_new = max(1, trial.max() + 1 - self._n_known)
-                    priced = partial(
-                        self._objective.priced, self._documents, choices.total, n_new, share
-                    )
-                    self._objective = priced(choices.overlap)
-                    best = self._score(leaf, self._choices(leaf)) if self._n_known else -np.inf
-                bar.update()
-                trial, choices = self._reassign(self._merge(trial), pull, constants.LAST_PASSES)
-                self._objective = priced(choices.overlap)
-                trial, score = self._without_idle(self._merge(trial))
-                bar.update()
-                if score <= best:
-                    break
-                best, leaf, within = score, trial, trial
+
+    def _without_idle(self, leaf: np.ndarray, cost: float) -> np.ndarray:
+        """Without the new leaves whose documents would lose less than `cost` by going elsewhere."""
+        choices = Score(self._leaves(leaf)).choose(self._documents, leaf, run=self._run)
+        worth = np.bincount(leaf, choices.margin, self._n_known)
+        worth[: self._n_known] = np.inf
+        # Each is weighed as if the others stayed, so half of them do.
+        is_idle = worth < min(cost, np.sort(worth)[len(worth) // 2])
+        return self._compact(np.where(is_idle[leaf], -1, leaf))
+
+    def _reassigned(
+        self, leaf: np.ndarray, run: Map | None = None, rows: np.ndarray | None = None
+    ) -> np.ndarray:
+        """After two passes in which each document takes its best leaf. More would fit noise."""
+        for _ in range(2):
+            leaf = self._compact(self._choices(Score(self._leaves(leaf)), leaf, run, rows).best)
         return leaf
 
-    def _beats_noise(self, leaf: np.ndarray) -> bool:
-        """Whether the leaves gain clearly more than those found with the words shuffled."""
-        documents, spare = self._documents, self._gain_a_word(leaf) - constants.LEAST_GAIN
-        document_frequency = np.bincount(documents.words.indices)
-        thinness = (1 / document_frequency[document_frequency > 0]).sum() / max(
-            documents.words.nnz, 1
-        )
-        if not 0 < spare < constants.MOST_NOISE * thinness:
-            return spare > 0
-        resolution = self._objective.resolution
-        noise = LeafSearch(documents.shuffled(), documents[:0], resolution, self._run)
-        return spare > constants.OVER_NOISE * noise._gain_a_word(noise._climb(0 * leaf, 1))
+    def _choices(
+        self, score: Score, leaf: np.ndarray, run: Map | None = None, rows: np.ndarray | None = None
+    ) -> Choices:
+        pull = partial(links_by_group, self._graph, leaf, len(score.leaves), constants.PULL)
+        return score.choose(self._documents, leaf, pull, run, rows)
 
-    def _gain_a_word(self, leaf: np.ndarray) -> float:
-        """The nats by which the leaves, as a mixture, predict documents better than one topic."""
-        tested, leaves = self._documents[: constants.N_TESTED], self.leaves(leaf)
-        gain = Assigner(self._objective, leaves).of_mixture(tested, leaf[: len(tested)], self._run)
-        return float(gain / max(tested.words.data.sum(dtype=float), 1))
-
-    def _choices(self, leaf: np.ndarray, more: Scores | None = None) -> Choices:
-        assigner = Assigner(self._objective, self.leaves(leaf))
-        return assigner.choose(self._documents, leaf, self._run, more)
-
-    def _score(self, leaf: np.ndarray, choices: Choices) -> float:
-        sizes = np.bincount(np.append(np.arange(self._n_known), leaf), self._everything.sizes)
-        return choices.total + self._objective.of_sizes(sizes, constants.SIZE_PRIOR).sum()
-
-    def _split(self, within: np.ndarray, community: np.ndarray) -> np.ndarray:
-        """Each community becomes a leaf, and so do the documents of a set that are in none."""
-        is_alone = np.bincount(community)[community] == 1
-        piece = np.where(is_alone, len(community) + within, community)
-        return self._compact(self._n_known + piece)
-
-    def _reassign(
-        self, leaf: np.ndarray, pull: sparse.csr_array, n_passes: int
-    ) -> tuple[np.ndarray, Choices]:
-        """Each document's best leaf, and the choices of the last pass."""
-        for _ in range(n_passes):
-            n_leaves = max(self._n_known, leaf.max() + 1)
-            pulled = partial(links_by_group, pull, group=leaf, n_groups=n_leaves)
-            choices = self._choices(leaf, pulled)
-            leaf, before = self._compact(choices.best), leaf
-            if np.array_equal(leaf, before):
-                break
-        return leaf, choices
-
-    def _without_idle(self, leaf: np.ndarray) -> tuple[np.ndarray, float]:
-        """Remove the new leaves that are tiny or do not beat the root by their cost, and score.
-
-        The latter gather documents that are mostly the root's, which in the model may sit anywhere.
-        """
-        choices = self._choices(leaf)
-        is_idle = np.bincount(leaf, choices.gain, self._n_known) < self._objective.cost
-        is_idle |= is_too_small(
-            np.bincount(leaf, minlength=self._n_known), self._objective.resolution
-        )
-        is_idle[: self._n_known] = False
-        # With one other leaf this would be a merge, and those have been weighed.
-        if is_idle.any() and np.count_nonzero(~is_idle) > 1:
-            best = self._choices(leaf, lambda _: np.where(is_idle, -np.inf, 0)).best
-            leaf = self._compact(np.where(is_idle[leaf], best, leaf))
-            choices = self._choices(leaf)
-        return leaf, self._score(leaf, choices)
-
-    def _merge(self, leaf: np.ndarray) -> np.ndarray:
-        leaves = self.leaves(leaf)
-        objective = self._objective.under(leaves)
-        number, names = np.arange(len(leaves)), np.arange(len(leaves))
-        worth = objective.of_pools(leaves, number[:, None], self._run)
-        excess = replace(
-            leaves, words=largest_in_rows(objective.excess(leaves), constants.TERMS_A_LEAF)
-        )
-        weighed: dict[tuple[int, int], float] = {}  # by names, which change with a leaf's words
-        n_known, usual = self._n_known, np.inf
-        if n_known > 1:
-            closest = self._cosines(excess[:n_known], np.arange(n_known)).max(axis=1)
-            usual = max(closest.mean(), constants.LEAST_CLOSENESS)
-        while len(leaves) > max(1, n_known):
-            pairs, closeness = self._close_pairs(excess)
-            keys = list(map(tuple, names[pairs].tolist()))
-            fresh = [at for at, key in enumerate(keys) if key not in weighed]
-            found = objective.of_pools(leaves, pairs[fresh], self._run)
-            weighed.update(zip([keys[at] for at in fresh], found, strict=True))
-            joined = np.array([weighed[key] for key in keys])
-            saved = objective.surcharge(closeness, np.where(pairs[:, 0] < n_known, usual, np.inf))
-            chosen = _best_matches(pairs, joined - worth[pairs].sum(axis=1) + saved)
-            if not chosen:
-                break
-            host, (hosts, guests) = np.arange(len(leaves)), pairs[chosen].T
-            host[guests], worth[hosts] = hosts, joined[chosen]
-            names[hosts] = names.max() + 1 + np.arange(len(hosts))
-            kept, host = np.unique(host, return_inverse=True)
-            number, leaves = host[number], leaves.pooled(host, run=self._run)
-            excess = excess.pooled(host)
-            worth, names = worth[kept], names[kept]
-        return number[leaf].astype(np.int32)
-
-    def _close_pairs(self, excess: Groups) -> tuple[np.ndarray, np.ndarray]:
-        """(pairs, 2) of leaves, of which two known are no pair; and each pair's cosine."""
-        new = np.arange(self._n_known, len(excess))
-        close = self._cosines(excess, new)
-        close += 1e-6 * excess.sizes / excess.sizes.sum()  # with nothing in common, the largest
-        n = min(constants.N_PARTNERS, len(excess) - 1)
-        near = np.argpartition(-close, n, axis=1)[:, :n]
-        pairs = np.unique(np.sort(np.column_stack([new.repeat(n), near.ravel()]), axis=1), axis=0)
-        return pairs, close[pairs[:, 1] - self._n_known, pairs[:, 0]]
-
-    def _cosines(self, excess: Groups, rows: np.ndarray) -> np.ndarray:
-        """(rows, leaves), for leaves of excess counts only. None is close to itself."""
-        words = largest_in_rows(excess.words, constants.TERMS_A_LEAF)
-        words.eliminate_zeros()
-        words.data **= 0.5
-        words = unit_rows(words)
-        vectors = unit_rows(self._objective.vectors.centred(excess.vectors, excess.sizes))
-        close = (words[rows] @ words.T).toarray() + vectors[rows] @ vectors.T
-        close[np.arange(len(rows)), rows] = -np.inf
-        return close
+    def _leaves(self, leaf: np.ndarray) -> Groups:
+        return self._everything.pooled(np.append(np.arange(self._n_known), leaf))
 
     def _compact(self, leaf: np.ndarray) -> np.ndarray:
-        is_used = np.bincount(np.append(np.arange(self._n_known), leaf)) > 0
-        return (np.cumsum(is_used, dtype=np.int32) - 1)[leaf]
+        """With no number unused."""
+        is_used = np.bincount(np.append(np.arange(self._n_known), leaf[leaf >= 0])) > 0
+        return np.append(is_used.cumsum() - 1, -1).astype(np.int32)[leaf]
 
 
-def _best_matches(pairs: np.ndarray, gains: np.ndarray) -> list[int]:
-    """Pairs that gain, share no leaf, and are the best that one of their leaves has."""
-    chosen, seen, taken = [], set[int](), set[int]()
-    for at in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)].tolist():
-        pair = pairs[at].tolist()
-        if taken.isdisjoint(pair) and not seen.issuperset(pair):
-            chosen.append(at)
-            taken.update(pair)
-        seen.update(pair)
-    return chosen
+def _shuffled(documents: Groups, seed: int) -> Groups:
+    """With the words, and each dimension of the embeddings, dealt out afresh."""
+    rng, words = stream(seed), documents.words.copy()
+    words.indices, words.has_sorted_indices = rng.permutation(words.indices), False
+    words.sort_indices()
+    cells = words.tocoo()  # counts are damped, so a term that is dealt twice counts once
+    words.data[1:] *= (np.diff(cells.row) != 0) | (np.diff(cells.col) != 0)
+    return replace(documents, words=words, vectors=rng.permuted(documents.vectors, axis=0))

@@ -26,6 +26,7 @@ class State:
     average: sparse.csr_array | None = None  # (terms, nodes): the counts over `n_averaged` sweeps
     n_averaged: int = 0
     entries: np.ndarray | None = None  # (rows,): the deepest entry of the guidance on each path
+    in_row_order: bool = False  # and not in the order that `Distinct` gives its documents
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {
@@ -34,6 +35,7 @@ class State:
             "nodes": self.paths.copy(),
             "levels": self.levels.copy(),
             "n_averaged": np.array(self.n_averaged, np.int64),
+            "in_row_order": np.array(self.in_row_order),
             **asdict(self.priors),
         }
         if self.average is not None:
@@ -62,7 +64,13 @@ class State:
             _average(arrays, n_averaged, shape) if n_averaged else None,
             n_averaged,
             None if guidance is None else _entries(arrays, guidance),
+            cls.is_in_row_order(arrays),
         )
+
+    @staticmethod
+    def is_in_row_order(arrays: Arrays) -> bool:
+        """A chain that does not say is."""
+        return "in_row_order" not in arrays or bool(_read(arrays, "in_row_order", "b"))
 
     @staticmethod
     def n_documents(arrays: Arrays) -> int:

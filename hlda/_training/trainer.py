@@ -30,16 +30,17 @@ def start(
     seed: int,
     vectors: np.ndarray | None = None,
     guidance: Guidance | None = None,
+    vocabulary: np.ndarray | None = None,
 ) -> Trainer:
     rng, entries, distinct = stream(seed, 0), None, None
     if is_textbook(settings):
         gamma = first_priors(settings).gamma
         paths = sample_nested_crp(counts.shape[0], settings.depth, gamma, random_state=rng)
     elif guidance is None:
-        distinct = Distinct.of(counts, vectors)
-        paths = find_paths(distinct.counts, distinct.vectors, settings)
+        distinct = Distinct.of(counts, vectors, None, vocabulary)
+        paths = find_paths(distinct, settings)
     else:
-        distinct = Distinct.of(counts, vectors, guidance.pins)
+        distinct = Distinct.of(counts, vectors, guidance.pins, vocabulary)
         paths, entries = _named_paths(distinct, guidance, settings)
     if distinct is not None and settings.method == "gibbs":  # to the model, copies are evidence
         paths, distinct = distinct.of_all_rows(paths), None
@@ -59,11 +60,13 @@ def resume(
     arrays: dict[str, np.ndarray],
     vectors: np.ndarray | None = None,
     guidance: Guidance | None = None,
+    vocabulary: np.ndarray | None = None,
 ) -> Trainer:
     """Go on from the `arrays` of `Trainer.state`, exactly as that trainer would."""
     distinct = None
     if settings.method == "auto":
-        distinct = Distinct.of(counts, vectors, None if guidance is None else guidance.pins)
+        pins = None if guidance is None else guidance.pins
+        distinct = Distinct.of(counts, vectors, pins, vocabulary, State.is_in_row_order(arrays))
         if len(distinct.n_copies) < counts.shape[0] == State.n_documents(arrays):
             distinct = None  # a path for every row says that none was set aside
     sampled = counts if distinct is None else distinct.counts
@@ -117,7 +120,7 @@ def _named_paths(
     pins = np.zeros(distinct.counts.shape[0], np.int32)
     np.maximum.at(pins, distinct.source, guidance.pins)
     of_distinct = replace(guidance, seeds=guidance.seeds[:, distinct.terms], pins=pins)
-    paths, entries = find_named_paths(distinct.counts, distinct.vectors, of_distinct, settings)
+    paths, entries = find_named_paths(distinct, of_distinct, settings)
     return paths, distinct.of_all_rows(entries).astype(np.int32)
 
 

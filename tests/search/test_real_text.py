@@ -11,10 +11,11 @@ import re
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.metrics import adjusted_rand_score as ari
 from sklearn.metrics import normalized_mutual_info_score as nmi
 
 from hlda import CorpusNote, HierarchicalLDA, TreeShapeWarning
-from hlda._search import constants, hierarchy, leaves
+from hlda._search import hierarchy, leaves
 from hlda.text import make_vectorizer
 
 pytestmark = pytest.mark.filterwarnings("ignore::hlda.TreeShapeWarning", "ignore::hlda.CorpusNote")
@@ -47,7 +48,7 @@ def counts(labelled):
 
 
 def fit(X, **settings):
-    return HierarchicalLDA(**{"random_state": 0, **settings}).fit(X)
+    return HierarchicalLDA(**{"random_state": 0, "other": 0, **settings}).fit(X)
 
 
 def agreement(paths, labels):
@@ -72,7 +73,9 @@ def test_empty_rows_copies_and_unused_columns_change_nothing(counts, clean):
     with pytest.warns(CorpusNote, match=r"rows, [\d,]+ are empty and [\d,]+ are copies"):
         model = fit(messy)
     has_words = np.diff(counts.indptr) > 0
-    assert nmi(clean[has_words, -1], model.paths_[:n_rows][has_words, -1]) == pytest.approx(1)
+    # The copies count in the topics, which may move a row that is nearly tied.
+    assert nmi(clean[has_words, -1], model.paths_[:n_rows][has_words, -1]) > 0.99
+    assert len(model.tree_.leaves) == len(set(clean[has_words, -1]))
     assert (model.paths_[-500:] == model.paths_[0]).all()
     assert model.tree_.n_documents[0] == len(model.paths_) == messy.shape[0]
     np.testing.assert_allclose(model.tree_.counts.sum(axis=0), messy.sum(axis=0), atol=1e-6)
@@ -85,10 +88,8 @@ def test_a_footer_is_shown_and_discounted(labelled):
         assert agreement(fit(texts).paths_, labelled[1])[0] > TOP
 
 
-def test_the_order_of_rows_does_not_change_the_leaves(counts, clean):
-    has_words = np.diff(counts.indptr) > 0
-    backwards = fit(counts[::-1], random_state=1).paths_[::-1]
-    assert nmi(clean[has_words, -1], backwards[has_words, -1]) == pytest.approx(1)
+def test_the_order_of_rows_changes_nothing(counts, clean):
+    np.testing.assert_array_equal(fit(counts[::-1]).paths_[::-1], clean)
 
 
 def test_nor_does_it_change_which_form_names_a_word(labelled):
@@ -97,19 +98,54 @@ def test_nor_does_it_change_which_form_names_a_word(labelled):
     np.testing.assert_array_equal(*terms)
 
 
-def test_small_batches_of_the_same_subjects_open_few_leaves_that_repeat_old_ones(
-    counts, monkeypatch
-):
-    def n_opened():
-        model = fit(counts[::2])
-        before = len(model.tree_.leaves)
-        for start in (1, 3, 5):
-            model.partial_fit(counts[start::6])
-        return len(model.tree_.leaves) - before
+def test_small_batches_of_the_same_subjects_open_few_leaves(counts, clean):
+    model = fit(counts[::2])
+    for start in (1, 3, 5):
+        model.partial_fit(counts[start::6])
+    assert len(model.tree_.leaves) < 1.5 * len(set(clean[:, -1]))
 
-    n_leaves = n_opened()
-    monkeypatch.setattr(constants, "REPAID", 0)
-    assert n_leaves < n_opened()
+
+def test_a_row_fewer_leaves_the_tree_much_as_it_was(labelled):
+    texts = labelled[0]
+    whole, agreements = fit(texts).paths_, []
+    for row in range(0, 400, 100):
+        fewer, same = fit(texts[:row] + texts[row + 1 :]).paths_, np.delete(whole, row, axis=0)
+        agreements.append([ari(same[:, level], fewer[:, level]) for level in (1, 2)])
+    assert (np.mean(agreements, axis=0) > 0.8).all()
+
+
+def test_named_terms_give_the_same_tree_in_any_order_of_columns(counts):
+    terms = np.array([f"term{column}" for column in range(counts.shape[1])])
+    model = HierarchicalLDA(max_iter=1, tol=0, other=0, random_state=0)
+    leaves = [
+        model.fit(counts[:, columns], vocabulary=terms[columns]).paths_[:, -1]
+        for columns in (np.arange(len(terms)), np.roll(np.arange(len(terms)), 7))
+    ]
+    assert ari(*leaves) > 0.9
+
+
+def test_templated_rows_get_a_topic_and_leave_the_rest_alone(labelled, clean):
+    (texts, labels), rng = labelled, np.random.default_rng(0)
+    words = [word for word in " ".join(texts).split() if word.isalpha() and len(word) > 4]
+    form = "Nightly {} failed on host {} since {} was full, so page the operator on duty"
+    paths = fit(texts + [form.format(*rng.choice(words, 3)) for _ in range(150)]).paths_
+    assert agreement(paths, labels)[0] > agreement(clean, labels)[0] - 0.05
+    assert np.isin(paths[: len(texts), -1], paths[len(texts) :, -1]).mean() < 0.02
+
+
+def test_embeddings_that_are_noise_leave_the_tree_as_good(counts, labelled):
+    noise = np.random.default_rng(0).normal(size=(counts.shape[0], 32))
+    model = HierarchicalLDA(other=0, random_state=0).fit(counts, embeddings=noise)
+    top, leaf = agreement(model.paths_, labelled[1])
+    assert top > TOP and leaf > LEAF
+
+
+@pytest.mark.parametrize(("name", "coarse", "fine"), [("gamma", 0.01, 100), ("eta", 10, 0.001)])
+def test_a_larger_gamma_or_a_smaller_eta_gives_more_topics(counts, clean, name, coarse, fine):
+    few, many = (fit(counts, **{name: value}).tree_ for value in (coarse, fine))
+    for level in (1, 2):
+        usual = len(set(clean[:, level]) - {-1})
+        assert np.sum(few.level == level) < usual < np.sum(many.level == level)
 
 
 def test_leaves_rise_with_the_resolution(counts):
@@ -130,17 +166,13 @@ def test_every_level_of_an_automatic_depth_divides_something(counts):
     assert len(widths) >= 3 and (np.diff(widths) > 1).all()
 
 
-def shifted(leaf, choices):
-    return np.roll(leaf, 1), choices
-
-
-reassign = leaves.LeafSearch._reassign
+reassigned = leaves._Search._reassigned
 DAMAGE = {
-    "seeding": (leaves, "communities", lambda graph, within, _: np.arange(len(within)) % 40),
-    "splitting": (leaves, "communities", lambda graph, within, _: within * 2 + (within == 0)),
-    "assigning": (leaves.LeafSearch, "_reassign", lambda *given: shifted(*reassign(*given))),
-    "merging": (leaves.LeafSearch, "_merge", lambda self, leaf: leaf // 8),
-    "grouping": (hierarchy, "group", lambda _, sizes, kept: np.arange(len(sizes)) % 10),
+    "splitting": (leaves, "communities", lambda graph, _: np.arange(graph.shape[0]) % 2),
+    "assigning": (leaves._Search, "_reassigned", lambda *a, **k: np.roll(reassigned(*a, **k), 1)),
+    "merging": (leaves._Search, "_merged", lambda _, score, *__: np.arange(len(score.leaves)) // 4),
+    "voting": (leaves, "alike", lambda table, _: np.arange(table.shape[0]) % 3),
+    "grouping": (hierarchy, "_branches", lambda _, members, __: np.arange(len(members)) % 10),
 }
 
 

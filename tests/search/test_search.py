@@ -28,7 +28,7 @@ def uneven_tree(n_children):
 
 
 def fit(counts, **settings):
-    return HierarchicalLDA(**{"random_state": 0, **settings}).fit(counts)
+    return HierarchicalLDA(**{"random_state": 0, "other": 0, **settings}).fit(counts)
 
 
 def widths(paths):

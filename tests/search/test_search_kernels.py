@@ -7,7 +7,7 @@ from scipy import sparse
 
 from hlda._core.embeddings import VectorModel
 from hlda._kernels.neighbours import largest_in_rows, links_by_group, local_communities, nearest
-from hlda._kernels.prediction import DocumentGains, own_counts, pooled_gains, summed_rows
+from hlda._kernels.prediction import DocumentGains, excess_counts, pooled_gains, summed_rows
 from hlda._utils.tables import indicator, unit_rows
 
 DISCOUNT, PRIOR, TOTAL = 0.5, 10, 400
@@ -27,29 +27,33 @@ def corpus(seed, n_leaves):
     return counts, leaf, indicator(leaf, n_leaves) @ counts, rates.astype(np.float32)
 
 
-def plain_own(counts, rates, n_words=None):
+def plain_excess(counts, rates, n_words=None):
     n_words = counts.sum(axis=-1, keepdims=True) if n_words is None else n_words
     share = np.minimum(n_words / TOTAL, 0.5)
     expected = (n_words * rates - share * counts).clip(0) / (1 - share)
     return (counts - expected - np.sqrt(expected) - DISCOUNT).clip(0)
 
 
-def plain_gain(document, leaf, rates, own=None):
-    own = plain_own(leaf, rates) if own is None else own
-    weights = (leaf.sum() + PRIOR) * rates + own
+def plain_gain(document, leaf, rates, excess=None):
+    excess = plain_excess(leaf, rates) if excess is None else excess
+    weights = (leaf.sum() + PRIOR) * rates + excess
     return document @ np.log(weights / weights.sum() / (rates / rates.sum()))
 
 
 def rounded_gains(documents, leaves, rates, step):
-    own = plain_own(leaves, rates) / (leaves.sum(axis=1, keepdims=True) + PRIOR)
-    by_word = step * np.rint(np.log1p(own / rates) / step) - np.log1p(own.sum(1, keepdims=True))
+    excess = plain_excess(leaves, rates) / (leaves.sum(axis=1, keepdims=True) + PRIOR)
+    by_word = step * np.rint(np.log1p(excess / rates) / step) - np.log1p(
+        excess.sum(1, keepdims=True)
+    )
     return documents @ by_word.T
 
 
-def test_own_counts():
+def test_excess_counts():
     *_, leaves, rates = corpus(0, 5)
     assert_allclose(
-        own_counts(table(leaves), rates, TOTAL), plain_own(leaves, rates)[leaves > 0], atol=1e-4
+        excess_counts(table(leaves), rates, TOTAL),
+        plain_excess(leaves, rates)[leaves > 0],
+        atol=1e-4,
     )
 
 
@@ -80,19 +84,24 @@ def test_a_document_is_left_out_of_its_own_leaf():
     for document, home, gains in zip(counts, leaf, found, strict=True):
         # Only the document's own terms are counted again.
         others = leaves[home] - document
-        own = np.where(document > 0, plain_own(others, rates), plain_own(leaves[home], rates))
-        assert gains[home] == pytest.approx(plain_gain(document, others, rates, own), abs=2e-3)
+        excess = np.where(
+            document > 0, plain_excess(others, rates), plain_excess(leaves[home], rates)
+        )
+        assert gains[home] == pytest.approx(plain_gain(document, others, rates, excess), abs=2e-3)
 
 
 def test_pooled_gains_leave_out_an_average_document():
     _, leaf, leaves, rates = corpus(3, 4)
-    sizes, pools = np.bincount(leaf).astype(float), np.array([[0, -1], [1, 3], [2, 0]])
-    found = pooled_gains(table(leaves), sizes, rates, TOTAL, pools)
+    sizes, pools = (
+        np.bincount(leaf).astype(float),
+        np.array([[1, 0, 0, 0], [0, 1, 0, 1], [1, 0, 1, 0]]),
+    )
+    found = pooled_gains(table(leaves), sizes, rates, TOTAL, table(pools))
     for pool, gain in zip(pools, found, strict=True):
-        counts, size = leaves[pool[pool >= 0]].sum(axis=0), sizes[pool[pool >= 0]].sum()
-        n_others, own = counts.sum() * (1 - 1 / size), plain_own(counts, rates)
-        rest = plain_own(counts - (counts / size).clip(1), rates, n_others)
-        total = (own - (counts / size).clip(max=1) * (own - rest)).sum()
+        counts, size = pool @ leaves, pool @ sizes
+        n_others, excess = counts.sum() * (1 - 1 / size), plain_excess(counts, rates)
+        rest = plain_excess(counts - (counts / size).clip(1), rates, n_others)
+        total = (excess - (counts / size).clip(max=1) * (excess - rest)).sum()
         plain = counts @ np.log1p(rest / (n_others + PRIOR) / rates)
         plain -= counts.sum() * np.log1p(total / (n_others + PRIOR) / rates.sum())
         assert gain == pytest.approx(plain, abs=0.05)
@@ -125,9 +134,10 @@ def test_nearest():
 
 def test_links_by_group():
     rng, rows = np.random.default_rng(0), np.array([7, 2, 9])
-    links, group = rng.random((12, 12)) * (rng.random((12, 12)) < 0.4), np.arange(12) % 3
-    found = links_by_group(table(links), rows, group.astype(np.int32), 4)
-    assert_allclose(found, links[rows] @ np.eye(4)[group], atol=1e-6)
+    links, group = rng.random((12, 12)) * (rng.random((12, 12)) < 0.6), np.arange(12) % 4 - 1
+    found = links_by_group(table(links), group.astype(np.int32), 4, 3, rows)
+    sums = links[rows] @ (group[:, None] == np.arange(4))
+    assert_allclose(found, 3 * sums / sums.sum(axis=1, keepdims=True), atol=1e-6)
 
 
 def test_local_communities():
@@ -149,7 +159,7 @@ def test_a_vector_is_left_out_of_its_own_leaf():
     rng, leaf = np.random.default_rng(0), np.arange(300) % 3
     vectors = unit_rows(rng.normal(size=(300, 8)) + 2 * np.eye(8)[leaf]).astype(np.float32)
     sums, sizes = indicator(leaf, 3) @ vectors, np.bincount(leaf).astype(float)
-    model = VectorModel.of(sums, sizes)
+    model = VectorModel.of(sums, sizes, 30)
     at_home = model.gains(vectors, sums, sizes, leaf)[np.arange(300), leaf]
     for row in range(9):
         others = sums[[leaf[row]]] - vectors[row], sizes[[leaf[row]]] - 1

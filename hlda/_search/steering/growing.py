@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 from scipy import sparse
 
@@ -11,11 +9,10 @@ from hlda._core.fitted import Fitted, levels_of, paths_to, subtree_matrix
 from hlda._core.guidance import Guidance
 from hlda._core.settings import Settings
 from hlda._search.extending import extend
-from hlda._search.leaves import place
-from hlda._search.score import Groups
+from hlda._search.score import Groups, Score
 from hlda._search.steering import constants
 from hlda._search.steering.vacancies import occupied, with_all_names, with_topics
-from hlda._utils.tables import indicator, presence, rows_by_group
+from hlda._utils.tables import damped, indicator, presence, rows_by_group
 from hlda._utils.threads import Map
 
 
@@ -47,9 +44,8 @@ def extend_by_names(
     is_loose = is_barred | (below[wanted, leaf] == 0)
     chosen = leaf.copy()
     if is_loose.any():
-        documents = Groups.of_documents(
-            counts[is_loose], None if vectors is None else vectors[is_loose]
-        )
+        words, sums = damped(counts[is_loose]), None if vectors is None else vectors[is_loose]
+        documents = Groups.of(words, np.ones(words.shape[0]), sums, old.vector_weight)
         with Map(settings.n_threads) as run:
             chosen[is_loose] = _old_leaves(old, documents, wanted[is_loose], run)
 
@@ -91,15 +87,13 @@ def _claims(
 def _old_leaves(old: Fitted, documents: Groups, under: np.ndarray, run: Map) -> np.ndarray:
     """Each document's best leaf below its topic in `under`: an empty one only if all are."""
     ids = np.flatnonzero(levels_of(old.parent) == old.priors.depth - 1)
-    leaves = Groups.of_leaves(
-        old if documents.vectors.size else replace(old, vector_sums=None), ids
-    )
+    leaves = Groups.of_leaves(old, ids, documents.vectors.size > 0)
     below, emptiness = subtree_matrix(old.parent)[:, ids], -1e9 * (leaves.sizes == 0)
 
     def barred(rows: np.ndarray) -> np.ndarray:
         return np.where(below[under[rows]].toarray() > 0, emptiness, -np.inf)
 
-    return ids[place(documents, leaves, run, barred).best]
+    return ids[Score(leaves).choose(documents, None, barred, run).best]
 
 
 def _without_unused(

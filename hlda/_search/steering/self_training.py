@@ -8,7 +8,6 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from hlda._core.embeddings import VectorModel
 from hlda._core.fitted import subtree_matrix
 from hlda._core.guidance import Guidance
 from hlda._search.constants import SCORE_CELLS
@@ -57,7 +56,7 @@ class SelfTraining:
         self._seeds = sparse.diags_array(trust) @ shares_of_rows(seeds)
         rates = (documents.words.sum(axis=0, dtype=float) + 1e-3) ** constants.FLATTENING
         self._rates, self._lengths = rates / rates.sum(), documents.words.sum(axis=1)
-        self._vectors = VectorModel.of(documents.vectors, documents.sizes)
+        self._vectors = documents.vector_model
 
     def names(self, evidence: sparse.csr_array, teachers: np.ndarray) -> np.ndarray:
         """Each document's entry, learned from the rows `teachers`."""

@@ -11,11 +11,10 @@ from threadpoolctl import threadpool_limits
 from hlda._core.fitted import levels_of, subtree_matrix
 from hlda._core.guidance import Guidance
 from hlda._core.settings import MAX_DEPTH, Settings
-from hlda._core.slots import renumbered
 from hlda._search import find_paths
-from hlda._search.hierarchy import with_branching
-from hlda._search.leaves import sample_size, sampling_order
-from hlda._search.score import Assigner, Groups, Objective
+from hlda._search.distinct import Distinct
+from hlda._search.hierarchy import renumbered, with_branching
+from hlda._search.score import Groups, Score
 from hlda._search.steering import constants
 from hlda._search.steering.self_training import SelfTraining, evened, evidence_of
 from hlda._utils.tables import indicator, rows_by_group
@@ -23,14 +22,13 @@ from hlda._utils.threads import Map
 
 
 def find_named_paths(
-    counts: sparse.csr_array, vectors: np.ndarray | None, guidance: Guidance, settings: Settings
+    corpus: Distinct, guidance: Guidance, settings: Settings
 ) -> tuple[np.ndarray, np.ndarray]:
-    """(documents, depth) slots, and the deepest entry of `guidance` on each path."""
+    """(documents, depth) nodes, and the deepest entry of `guidance` on each path."""
     depth = settings.depth if settings.finds_depth else max(settings.depth, 3)
-    free = renumbered(find_paths(counts, vectors, replace(settings, depth=depth, branching=None)))
-    documents, order = Groups.of_documents(counts, vectors), sampling_order(counts, vectors)
-    is_sampled = np.zeros(len(order), bool)
-    is_sampled[order[: sample_size(np.diff(counts.indptr)[order])]] = True
+    free = find_paths(corpus, replace(settings, depth=depth, branching=None))
+    documents, is_sampled = corpus.documents(slice(None)), np.zeros(len(free), bool)
+    is_sampled[corpus.sample(np.arange(len(free)))] = True
     with Map(settings.n_threads) as run, threadpool_limits(1, "blas"):
         entry_of = _entries(
             documents, guidance, free, is_sampled, _is_open(guidance, settings), run
@@ -105,8 +103,7 @@ def _leaves_within(
         return np.where(entry_of[strays[rows], None] == owner[is_kept], 0, -np.inf)
 
     if len(strays):
-        assigner = Assigner(Objective.of(documents, 1), leaves)
-        chosen[strays] = assigner.choose(documents[strays], None, run, elsewhere).best
+        chosen[strays] = Score(leaves).choose(documents[strays], None, elsewhere, run).best
     return source[is_kept][chosen]
 
 
