@@ -73,12 +73,10 @@ class HierarchicalLDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEst
         Dirichlet prior on a document's shares of words at each level (α). Like every prior, it
         is learned under "auto" and otherwise stays fixed.
     eta : "auto", float or depth floats, default="auto"
-        Dirichlet prior on a topic's terms (η). Smaller values give sharper topics. Under
-        method="gibbs" they also give more topics, and "auto" keeps it high enough that one
-        document makes no topic.
+        Dirichlet prior on a topic's terms (η). Smaller values give more and sharper topics. Under
+        method="gibbs", "auto" keeps it high enough that one document makes no topic.
     gamma : "auto", float or depth - 1 floats, default="auto"
-        Concentration of the nested process (γ). Under method="gibbs", larger values give more
-        branches. The default search takes its size from `resolution` or `branching` instead.
+        Concentration of the nested process (γ). Larger values give more topics.
     level_prior : {"dirichlet", "gem"}, default="dirichlet"
         "gem" is the stick-breaking prior over levels, truncated at `depth`.
     gem_mean, gem_scale : "auto" or float, default="auto"

@@ -51,7 +51,7 @@ def test_a_leafs_probability_is_that_of_the_words_times_the_gain_of_the_vector(f
     tree, leaves = record_of(fitted).fitted, fitted.tree_.leaves
     vectors = unit_rows(NEW_VECTORS + 3 * VECTORS.mean(axis=0) - VECTORS[:40], "vectors")
     sums, sizes = tree.vector_sums[leaves], tree.n_documents[leaves]
-    gains = VectorModel.of(sums, sizes).gains(vectors, sums, sizes)
+    gains = VectorModel.of(sums, sizes, tree.vector_weight).gains(vectors, sums, sizes)
     expected = softmax(np.log(fitted.path_proba(NEW, embeddings=False)[:, leaves]) + gains, axis=1)
     assert (expected.max(axis=1) < 0.9).any()
     found = fitted.path_proba(NEW, embeddings=vectors)[:, leaves]

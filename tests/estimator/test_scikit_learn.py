@@ -82,5 +82,5 @@ def test_a_used_model_can_be_copied(text_model, texts, duplicate):
     np.testing.assert_array_equal(duplicate(text_model).transform(texts), expected)
 
 
-def test_a_clone_fits_the_same_tree(model, counts, assert_same_fit):
-    assert_same_fit(clone(model).fit(counts), model)
+def test_a_clone_fits_the_same_tree(model, counts, terms, assert_same_fit):
+    assert_same_fit(clone(model).fit(counts, vocabulary=terms), model)

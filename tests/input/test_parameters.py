@@ -123,7 +123,7 @@ def test_a_tree_shattered_under_a_sampled_eta_says_to_fix_it(counts, quick):
         quick(method="gibbs", init="prior", gamma=1e6).fit(counts)
 
 
-def test_the_search_is_not_told_to_change_priors_that_leave_its_shape_alone(quick):
+def test_the_search_is_told_to_change_priors_unless_branching_fixes_its_shape(quick):
     one_subject, unrelated = np.ones((40, 5), int), 50 * np.eye(40, dtype=int)
     for shape, counts, branching in (
         ("collapsed", one_subject, "auto"),
@@ -131,4 +131,5 @@ def test_the_search_is_not_told_to_change_priors_that_leave_its_shape_alone(quic
     ):
         with pytest.warns(TreeShapeWarning, match=f"{shape}.*branching") as caught:
             quick(depth=2, branching=branching, eta=0.1, gamma=1).fit(counts)
-        assert not re.search(r"\b(eta|gamma)\b", str(caught[0].message))
+        names_priors = re.search(r"\b(eta|gamma)\b", str(caught[0].message))
+        assert bool(names_priors) == (branching == "auto")
