@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
+from itertools import chain, groupby, islice
+from operator import itemgetter
+from statistics import median
 from typing import Any, Self
 
 import numpy as np
@@ -15,61 +19,84 @@ from hlda.text._stream import Stream
 # Passages are matched by every run of this many words, so a cut or altered copy goes too.
 _RUN = 8
 # People who ask the same thing share up to about this many words by chance.
-_MIN_WORDS = 11
+MIN_WORDS = 11
 _MIN_DOCUMENTS, _MIN_SHARE = 8, 0.01
 _MIN_OTHER_WORDS = 3  # with fewer, the passage is the document, not an addition to it
 # A shorter passage must end more documents than a common turn of phrase does, and begin with a
 # capital in most of them.
 _SIGN_OFF_WORDS, _SIGN_OFF_SHARE, _MOST = 4, 0.05, 0.8
 _SAMPLE_DOCUMENTS = 2000
+_BLOCK_ROWS = 1 << 15  # hashed at a time, so that they stay in the processor's cache
 
 
 @dataclass(frozen=True)
 class Boilerplate:
     """Passages as hashes, which find them in a text but do not spell them."""
 
-    lengths: tuple[int, ...] = ()  # of each passage, in words
+    lengths: tuple[int, ...] = ()  # of each passage that many documents have, in words
     runs: tuple[int, ...] = ()  # the hash of each run of the long passages
-    endings: tuple[tuple[int, int], ...] = ()  # the length and hash of each short passage
+    endings: tuple[tuple[int, int], ...] = ()  # the length and hash of each short closing passage
+    openings: tuple[tuple[int, int], ...] = ()
 
     @classmethod
     def of(cls, passages: Sequence[Sequence[str]]) -> Self:
-        runs: set[int] = set()
-        endings = []
-        for words in map(_hashes_of_words, passages):
-            if len(words) >= _RUN:
-                runs.update(_hashes_of_rows(sliding_window_view(words, _RUN)).tolist())
-            else:
-                endings.append((len(words), _hashes_of_rows(words[None]).item()))
-        return cls(tuple(map(len, passages)), tuple(sorted(runs)), tuple(endings))
+        return cls(tuple(map(len, passages))).with_passages(passages, [])
+
+    def with_passages(
+        self, closings: Sequence[Sequence[str]], openings: Sequence[Sequence[str]]
+    ) -> Self:
+        runs, ends, begins = set(self.runs), set(self.endings), set(self.openings)
+        # A short passage is hashed from its inner end. Otherwise the hashes of two, of which one
+        # has a word more, would give that word away.
+        for passages, short, step in (closings, ends, 1), (openings, begins, -1):
+            for words in map(_hashes_of_words, passages):
+                if len(words) >= _RUN:
+                    runs.update(_hashes_of_rows(sliding_window_view(words, _RUN)).tolist())
+                else:
+                    short.add((len(words), _hashes_of_rows(words[None, ::step]).item()))
+        return type(self)(self.lengths, (*sorted(runs),), (*sorted(ends),), (*sorted(begins),))
 
     def to_json(self) -> dict[str, Any]:
-        return {"lengths": self.lengths, "runs": self.runs, "endings": self.endings}
+        return dict(vars(self))
 
     @classmethod
     def from_json(cls, stored: Any) -> Self:
         lengths, runs = tuple(stored["lengths"]), tuple(sorted(stored["runs"]))
-        endings = tuple((length, digest) for length, digest in stored["endings"])
-        numbers = [*lengths, *runs, *(number for ending in endings for number in ending)]
+        endings, openings = (
+            tuple((length, digest) for length, digest in stored.get(name, ()))
+            for name in ("endings", "openings")
+        )
+        numbers = [*lengths, *runs, *chain(*endings, *openings)]
         are_hashes = all(type(number) is int and 0 <= number < 2**64 for number in numbers)
-        if not (are_hashes and all(0 < length < _RUN for length, _ in endings)):
+        if not (are_hashes and all(0 < length < _RUN for length, _ in endings + openings)):
             raise ValueError("the boilerplate is not lengths and hashes")
-        return cls(lengths, runs, endings)
+        return cls(lengths, runs, endings, openings)
+
+    def __bool__(self) -> bool:
+        return bool(self.runs or self.endings or self.openings)
 
     def find(self, stream: Stream) -> np.ndarray:
         """The positions of the tokens that are in a passage, some more than once."""
         words, found = _hashes_of_words(stream.words)[stream.tokens], [np.empty(0, np.int64)]
         if self.runs and len(words) >= _RUN:
-            runs = np.array(self.runs, np.uint64)
-            hashes = _hashes_of_rows(sliding_window_view(words, _RUN))
-            firsts = np.flatnonzero(runs.take(runs.searchsorted(hashes), mode="clip") == hashes)
+            firsts = _rows_among(sliding_window_view(words, _RUN), self.runs)
             found.append(np.add.outer(_within_documents(stream, firsts), np.arange(_RUN)).ravel())
             words[found[-1]] = 0
-        for length, digest in self.endings:
-            ends = stream.starts[1:][np.diff(stream.starts) >= length]
-            positions = np.add.outer(ends, np.arange(-length, 0))
-            found.append(positions[_hashes_of_rows(words[positions]) == np.uint64(digest)].ravel())
+        for short, edges, step in (
+            (self.endings, stream.starts[1:], 1),
+            (self.openings, stream.starts[:-1] - 1, -1),
+        ):
+            for length, pairs in groupby(sorted(short), itemgetter(0)):
+                offsets = step * np.arange(-length, 0)
+                positions = np.add.outer(edges[np.diff(stream.starts) >= length], offsets)
+                matches = _rows_among(words[positions], [digest for _, digest in pairs])
+                found.append(positions[matches].ravel())
         return np.concatenate(found)
+
+
+def fewest_documents(n_documents: int, *, is_sign_off: bool = False) -> float:
+    """How many documents make a passage boilerplate, whatever its words are."""
+    return max(_MIN_DOCUMENTS, (_SIGN_OFF_SHARE if is_sign_off else _MIN_SHARE) * n_documents)
 
 
 def find_passages(words: Stream, written: Stream) -> list[list[str]]:
@@ -81,7 +108,7 @@ def find_passages(words: Stream, written: Stream) -> list[list[str]]:
 
 
 def _long_passages(stream: Stream) -> list[list[str]]:
-    fewest = max(_MIN_DOCUMENTS, _MIN_SHARE * len(stream))
+    fewest = fewest_documents(len(stream))
     positions = _within_documents(stream, np.arange(len(stream.tokens) - _RUN + 1))
     if not len(positions):
         return []
@@ -97,13 +124,13 @@ def _long_passages(stream: Stream) -> list[list[str]]:
     firsts, lasts = positions[np.r_[True, is_break]], positions[np.r_[is_break, True]] + _RUN
     documents_with: dict[tuple[int, ...], set[int]] = {}
     for first, last, document in zip(firsts, lasts, stream.documents_of(firsts), strict=True):
-        if last - first >= _MIN_WORDS:
+        if last - first >= MIN_WORDS:
             passage = tuple(stream.tokens[first:last].tolist())
             documents_with.setdefault(passage, set()).add(int(document))
     return [
         [str(stream.words[word]) for word in passage]
         for passage, documents in sorted(documents_with.items(), key=lambda item: -len(item[1]))
-        if len(documents) >= fewest and _is_an_addition(stream, passage, documents)
+        if len(documents) >= fewest and is_an_addition(stream, passage, documents)
     ]
 
 
@@ -113,9 +140,9 @@ def _sign_offs(words: Stream, written: Stream) -> list[list[str]]:
     endings = words.tokens[np.add.outer(words.starts[rows + 1], np.arange(-_SIGN_OFF_WORDS, 0))]
     _, groups, sizes = np.unique(endings, axis=0, return_inverse=True, return_counts=True)
     found = []
-    for group in np.flatnonzero(sizes >= max(_MIN_DOCUMENTS, _SIGN_OFF_SHARE * len(words))):
+    for group in np.flatnonzero(sizes >= fewest_documents(len(words), is_sign_off=True)):
         members, passage = rows[groups.ravel() == group], None
-        for length in range(_SIGN_OFF_WORDS, _MIN_WORDS):
+        for length in range(_SIGN_OFF_WORDS, MIN_WORDS):
             members = members[np.diff(words.starts)[members] > length]
             firsts = words.starts[members + 1] - length
             is_usual = (
@@ -131,7 +158,7 @@ def _sign_offs(words: Stream, written: Stream) -> list[list[str]]:
         if (
             passage
             and all(spelled)
-            and _is_an_addition(words, passage, {*rows[groups.ravel() == group]})
+            and is_an_addition(words, passage, {*rows[groups.ravel() == group]})
         ):
             found.append([*map(str, spelled)])
     return found
@@ -160,13 +187,31 @@ def _hashes_of_rows(rows: np.ndarray) -> np.ndarray:
     return hashes
 
 
-def _is_an_addition(stream: Stream, passage: tuple[int, ...], documents: set[int]) -> bool:
+def _rows_among(rows: np.ndarray, hashes: Sequence[int]) -> np.ndarray:
+    """The positions of the rows that have one of these sorted hashes."""
+    wanted, found = np.array(hashes, np.uint64), [np.empty(0, np.int64)]
+    # A table of the leading bits rules out most rows, many times as fast as a search.
+    shift = np.uint64(58 - len(wanted).bit_length())
+    may_be_wanted = np.zeros(64 << len(wanted).bit_length(), bool)
+    may_be_wanted[wanted >> shift] = True
+    for start in range(0, len(rows), _BLOCK_ROWS):
+        block = _hashes_of_rows(rows[start : start + _BLOCK_ROWS])
+        few = np.flatnonzero(may_be_wanted[block >> shift])
+        is_wanted = wanted.take(wanted.searchsorted(block[few]), mode="clip") == block[few]
+        found.append(start + few[is_wanted])
+    return np.concatenate(found)
+
+
+def is_an_addition(stream: Stream, passage: tuple[int, ...], documents: Collection[int]) -> bool:
     """Whether the documents differ apart from the passage, and by more than names and numbers."""
     others = [
         set(stream.tokens[stream.starts[row] : stream.starts[row + 1]].tolist()) - set(passage)
         for row in documents
     ]
-    words, uses = np.unique([word for rest in others for word in rest], return_counts=True)
-    rarer = words[uses <= len(documents) / 2].tolist()
-    varying = {word for word in rarer if str(stream.words[word]).isalpha()}
-    return bool(np.median([len(rest & varying) for rest in others]) >= _MIN_OTHER_WORDS)
+    uses = Counter(chain(*others))
+
+    def varies(word: int) -> bool:
+        return 2 * uses[word] <= len(documents) and str(stream.words[word]).isalpha()
+
+    counts = (len([*islice(filter(varies, rest), _MIN_OTHER_WORDS)]) for rest in others)
+    return median(counts) >= _MIN_OTHER_WORDS

@@ -22,6 +22,7 @@ from hlda.text._languages import (
 from hlda.text._lemmas import forms_of, lemmas_of
 from hlda.text._lexicon import Lexicon, fitted_on_tokens
 from hlda.text._segmenting import UNSPACED, unspaced_languages
+from hlda.text._signatures import find_signatures
 from hlda.text._stream import Document, Stream, numbered
 
 # Forms that the corpus lacks are stored too, so that reading needs no dictionary. A Turkish or
@@ -86,10 +87,12 @@ def learn(
         if texts:
             passages = [*map(lexicon.masked, find_passages(words, written))]
             lexicon = replace(lexicon, boilerplate=Boilerplate.of(passages))
+    known = [*{word for term in vocabulary for word in term.split()}]
+    if texts and lexicon.version == Lexicon.version:
+        lexicon = _with_signatures(lexicon, texts, words, known)
     usual_spellings = _usual_spellings(written, words)
     words = lexicon.without_boilerplate(words)
     language_of = main_language_of_words(words, languages)
-    known = [*{word for term in vocabulary for word in term.split()}]
     stop_words = _stop_words(words, usual_spellings, language_of, settings, lexicon)
     stop_words -= {*known, *lexicon.forms}
     lexicon = replace(lexicon, stop_words=lexicon.stop_words | stop_words)
@@ -137,6 +140,18 @@ def _kept(keep_words: Iterable[str], lexicon: Lexicon, is_text: bool) -> dict[st
             )
         kept[" ".join(name.split())] = words
     return kept
+
+
+def _with_signatures(
+    lexicon: Lexicon, texts: Sequence[str], words: Stream, known: list[str]
+) -> Lexicon:
+    ordinary = set(known).union(*map(function_words, lexicon.languages), *lexicon.kept.values())
+    is_ordinary = np.array([word in ordinary or word in lexicon.forms for word in words.words])
+    closings, openings = (
+        [*map(lexicon.masked, passages)]
+        for passages in find_signatures(texts, words, is_ordinary, lexicon.split)
+    )
+    return replace(lexicon, boilerplate=lexicon.boilerplate.with_passages(closings, openings))
 
 
 def _given_stop_words(settings: Mapping[str, Any]) -> list[str]:

@@ -122,7 +122,7 @@ class Lexicon:
         return self.without_boilerplate(written.renamed(self.fold(written.words)))
 
     def without_boilerplate(self, words: Stream) -> Stream:
-        if not self.boilerplate.lengths:
+        if not self.boilerplate:
             return words
         masked = replace(words, words=self.masked(words.words))
         return words.with_word(None, self.boilerplate.find(masked))

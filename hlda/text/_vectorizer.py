@@ -94,7 +94,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     @property
     def boilerplate_(self) -> list[str]:
-        """A description of each repeated passage that is left out. Its words are not kept."""
+        """A description of each passage that many documents repeat. Its words are not kept."""
         return [f"a passage of {n} words" for n in self._lexicon.boilerplate.lengths]
 
     def boilerplate_in(self, text: str) -> str:
