@@ -21,6 +21,7 @@ from hlda._utils.threads import token_spans
 cdef double LN2 = 0.6931471805599453
 # A path is skipped when a bound puts it this many nats below another: under 1e-9 of the mass.
 cdef double NEGLIGIBLE = 21
+cdef int64_t AHEAD = 48  # cells; a node's lie one in each row, all over the tree
 
 
 # What the path step keeps for each slot.
@@ -277,8 +278,8 @@ cdef class GibbsSampler:
 cdef class Shard:
     """The documents `rows`, in which those of a node are together. The tree must be pinned.
 
-    `sweep` reads the tree and writes only these documents' levels, so threads can take a shard
-    each. When all are done, `commit` brings the tree up to date.
+    `count` and `sweep` read the tree and write only these documents' levels, so threads can take a
+    shard each. When all are done, `commit` brings the tree up to date.
 
     The counts of the present path lie in a private table with a row for every term. It changes only
     where the next document's path differs, so the level step looks nothing up.
@@ -289,6 +290,7 @@ cdef class Shard:
     cdef const int64_t[::1] rows
     cdef const int32_t[::1] first_node, nodes
     cdef Document document
+    cdef int32_t[::1] table
     # The change to the words of each node, and to the cells of the nodes met, from `first_delta`.
     cdef int32_t[::1] word_deltas, deltas
     cdef const int64_t[::1] first_delta
@@ -304,38 +306,39 @@ cdef class Shard:
         self.word_deltas = np.zeros(len(is_met), np.int32)
         self.deltas = np.zeros(self.first_delta[len(is_met)] + 1, np.int32)
 
-    def sweep(self, priors, uint64_t seed, bint plain=False):
-        """Resample every word's level. Tests ask for the `plain` loop."""
-        self.document = Document(self.corpus, priors)
-        cdef int32_t[::1] table = np.zeros(self.tree.n_terms * self.document.stride, np.int32)
-        cdef int64_t other_words[MAX_DEPTH]
-        cdef int64_t i
-        cdef int32_t level, node, depth = self.tree.depth
-        cdef uint64_t stream
-        self.document.use_table(&table[0])
+    def count(self):
+        """Count the documents' terms, which a newly pinned tree lacks."""
+        self.start(None)
+        cdef int32_t* counts = self.document.counts
+        cdef int64_t i, token, stride = self.document.stride
         with nogil:
             for i in range(self.rows.shape[0]):
-                self.document.load(self.rows[i])
-                if i + 1 < self.rows.shape[0]:
-                    self.fetch(self.rows[i + 1])
+                self.load(i)
+                for token in range(self.document.n_tokens):
+                    counts[self.document.row_of[token] * stride + self.document.levels[token]] += 1
+        self.finish()
+
+    def sweep(self, priors, uint64_t seed, bint plain=False):
+        """Resample every word's level. Tests ask for the `plain` loop."""
+        self.start(priors)
+        cdef int64_t other_words[MAX_DEPTH]
+        cdef int64_t i
+        cdef int32_t level, depth = self.tree.depth
+        cdef uint64_t stream
+        with nogil:
+            for i in range(self.rows.shape[0]):
+                self.load(i)
                 for level in range(depth):
-                    node = self.first_node[level] + self.document.path[level]
-                    if i == 0 or node != self.node[level]:
-                        if i:
-                            self.leave(level)
-                        self.enter(level, node)
-                    self.word_deltas[node] -= self.document.totals[level]
+                    self.word_deltas[self.node[level]] -= self.document.totals[level]
                     other_words[level] = (
                         self.tree.levels[level].nodes[self.document.path[level]].n_words
-                        + self.word_deltas[node]
+                        + self.word_deltas[self.node[level]]
                     )
                 stream = stream_of(seed, self.rows[i])
                 self.document.resample_levels(other_words, &stream, plain)
                 for level in range(depth):
                     self.word_deltas[self.node[level]] += self.document.totals[level]
-            for level in range(depth if self.rows.shape[0] else 0):
-                self.leave(level)
-        self.document = None
+        self.finish()
 
     def commit(self):
         """Add the changes of the last sweep to the tree."""
@@ -343,17 +346,45 @@ cdef class Shard:
         cdef const int32_t* deltas
         cdef int32_t* counts
         cdef int32_t i, node, level = 0
-        cdef int64_t at
+        cdef int64_t at, n
         with nogil:
             for i in range(self.nodes.shape[0]):
                 node = self.nodes[i]
                 level += node >= self.first_node[level + 1]
                 cells, deltas = self.cells_of(node), &self.deltas[self.first_delta[node]]
                 counts = self.tree.cells_of(level)
-                for at in range(self.n_cells(node)):
+                n = self.n_cells(node)
+                for at in range(n):
+                    prefetch(counts + cells[min(at + AHEAD, n - 1)].place)
                     counts[cells[at].place] += deltas[at]
         self.tree.add_words(self.word_deltas)
         self.word_deltas[:] = 0
+
+    cdef int start(self, priors) except -1:
+        self.document = Document(self.corpus, priors)
+        self.table = np.zeros(self.tree.n_terms * self.document.stride, np.int32)
+        self.document.use_table(&self.table[0])
+        return 0
+
+    cdef void load(self, int64_t i) noexcept nogil:
+        cdef int32_t level, node
+        self.document.load(self.rows[i])
+        if i + 1 < self.rows.shape[0]:
+            self.fetch(self.rows[i + 1])
+        for level in range(self.tree.depth):
+            node = self.first_node[level] + self.document.path[level]
+            if i == 0 or node != self.node[level]:
+                if i:
+                    self.leave(level)
+                self.enter(level, node)
+
+    cdef int finish(self) except -1:
+        cdef int32_t level
+        with nogil:
+            for level in range(self.tree.depth if self.rows.shape[0] else 0):
+                self.leave(level)
+        self.document, self.table = None, None  # only one shard a thread holds its scratch space
+        return 0
 
     cdef inline const Cell* cells_of(self, int32_t node) noexcept nogil:
         return <const Cell*>&self.tree.cells[self.tree.first_cell[node], 0]
@@ -367,9 +398,10 @@ cdef class Shard:
         cdef const int32_t* counts = self.tree.cells_of(level)
         cdef int32_t* table = self.document.counts + level
         cdef int32_t* deltas = &self.deltas[self.first_delta[node]]
-        cdef int64_t at, stride = self.document.stride
+        cdef int64_t at, n = self.n_cells(node), stride = self.document.stride
         self.node[level] = node
-        for at in range(self.n_cells(node)):
+        for at in range(n):
+            prefetch(counts + cells[min(at + AHEAD, n - 1)].place)
             deltas[at] = counts[cells[at].place]
             table[cells[at].term * stride] = deltas[at]
 

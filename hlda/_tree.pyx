@@ -246,18 +246,16 @@ cdef class Tree:
         self.block, self.packed = block, packed
 
     def pin(self, table):
-        """Add a (nodes, terms) int32 table, and keep from now on exactly the cells that it stores.
+        """Fill the empty tree from a (nodes, terms) int32 CSC table, and keep exactly its cells.
 
         Where paths stay, so do the cells that can be used. Those that fall to 0 then keep their
         places, and are found without a search. Only a `Shard` may change the counts afterwards.
         """
-        by_term = table.tocsc()
-        cdef const int32_t[::1] first = self.first_nodes(), node = by_term.indices.astype(np.int32)
-        cdef const int32_t[::1] added = by_term.data
-        cdef const int64_t[::1] start = by_term.indptr.astype(np.int64)
+        cdef const int32_t[::1] first = self.first_nodes(), counts = table.data
+        cdef const int32_t[::1] node = np.require(table.indices, np.int32)
+        cdef const int64_t[::1] start = table.indptr.astype(np.int64)
         cdef int64_t term, at, stop, size = 0
-        cdef int32_t level, slot
-        cdef Row* old
+        cdef int32_t level
         cdef Row new
         cdef Span packed
         for term in range(self.n_terms):  # each row is padded by under 8 slots
@@ -267,38 +265,37 @@ cdef class Tree:
             raise MemoryError("The tree's counts have too many cells. Lower depth.")
         block = new_block(size, &packed)
         cdef int32_t* room = <int32_t*>packed.start
-        cdef int64_t[::1] filled = table.indptr.astype(np.int64)
+        cdef int64_t[::1] filled = np.zeros(table.shape[0] + 1, np.int64)
+        for at in range(node.shape[0]):
+            filled[node[at] + 1] += 1
+        filled = np.cumsum(filled)
         self.first_cell, self.cells = filled.copy(), np.empty((table.nnz + 1, 2), np.uint32)
         cdef Cell* cells = <Cell*>&self.cells[0, 0]
         with nogil:
             for term in range(self.n_terms):
                 stop = start[term]
                 if stop < start[term + 1] and node[stop] == 0:
-                    self.root_counts[term] += added[stop]
+                    self.root_counts[term] = counts[stop]
                     cells[filled[0]] = Cell(<int32_t>term, <uint32_t>term)
                     filled[0] += 1
                     stop += 1
                 for level in range(1, self.depth):
-                    old, at = &self.rows[term * self.depth + level], stop
+                    at = stop
                     while stop < start[term + 1] and node[stop] < first[level + 1]:
                         stop += 1
                     new = Row(room, 0, padded(<int32_t>(stop - at)))
                     memset(room, 0xff, n_cells(&new) * sizeof(int32_t))
                     for at in range(at, stop):
-                        slot = node[at] - first[level]
-                        room[new.size] = slot
-                        room[new.capacity + new.size] = count_in(old, slot) + added[at]
+                        room[new.size] = node[at] - first[level]
+                        room[new.capacity + new.size] = counts[at]
                         cells[filled[node[at]]] = Cell(
                             <int32_t>term,
                             <uint32_t>(room + new.capacity + new.size - <int32_t*>packed.start),
                         )
                         filled[node[at]] += 1
                         new.size += 1
-                    release(old.cells, self.packed)
-                    old[0] = new
+                    self.rows[term * self.depth + level] = new
                     room += n_cells(&new)
-        for level in range(1, self.depth):
-            self.levels[level].table = NULL
         self.block, self.packed = block, packed
 
     cdef int32_t* cells_of(self, int32_t level) noexcept nogil:

@@ -11,7 +11,13 @@ __test__: dict[str, str]
 
 @final
 class Assignments:
-    def __init__(self, counts: sparse.csr_array, paths: np.ndarray, levels: np.ndarray) -> None: ...
+    def __init__(
+        self,
+        counts: sparse.csr_array,
+        paths: np.ndarray,
+        levels: np.ndarray,
+        cells: sparse.csc_array | None = None,
+    ) -> None: ...
     @property
     def tree(self) -> Tree: ...
     @property

@@ -41,10 +41,11 @@ cdef class Assignments:
     """Canonical counts with a path a document and a level a token, and the tree that counts them.
 
     `paths` is (documents, depth) node ids. `levels` follows the tokens in CSR order, and is taken
-    over. The samplers update all three in place.
+    over. The samplers update all three in place. With `cells`, as `Tree.pin` takes them, the paths
+    must stay, and the terms are left to `Shard.count`.
     """
 
-    def __init__(self, counts, paths, levels):
+    def __init__(self, counts, paths, levels, cells=None):
         self.counts, self.depth = counts, paths.shape[1]
         self.entry_start = counts.indptr.astype(np.int64)
         self.term = np.require(counts.indices, np.int32, "C")
@@ -63,8 +64,11 @@ cdef class Assignments:
         self.tree = Tree(parents_of(paths), counts.shape[1], len(levels))
         self.path = np.require(paths - self.tree.first_nodes()[:self.depth], np.int32, "C")
         self.level_total = self.level_totals = np.zeros(paths.shape, np.int32)
-        self.tree.pack()
-        count(self)
+        if cells is None:
+            self.tree.pack()
+        else:
+            self.tree.pin(cells)
+        count(self, cells is None)
 
     @property
     def paths(self):
@@ -72,7 +76,7 @@ cdef class Assignments:
         return np.asarray(self.path) + self.tree.first_nodes()[:self.depth]
 
 
-cdef int count(Assignments corpus) except -1:
+cdef int count(Assignments corpus, bint with_terms) except -1:
     # Puts every document into the empty tree.
     cdef Document document = Document(corpus)
     cdef int32_t[:, ::1] room = np.empty((corpus.longest + 2 * corpus.depth, 4), np.int32)
@@ -84,6 +88,8 @@ cdef int count(Assignments corpus) except -1:
                 document.load(index)
                 for token in range(document.n_tokens):
                     document.totals[document.levels[token]] += 1
+                if not with_terms:
+                    document.n_tokens = 0  # which leaves the nodes' totals
                 corpus.tree.add(changes, document.enter(changes))
         PyErr_CheckSignals()
     return 0

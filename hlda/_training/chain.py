@@ -14,18 +14,15 @@ from hlda._kernels.document import Assignments
 from hlda._training.joint import Joint, resample_priors
 from hlda._training.state import State
 from hlda._utils.randomness import stream
-from hlda._utils.tables import leaf_profiles
-from hlda._utils.threads import Map
 
 _TOKENS_AT_ONCE = 10_000_000  # drawing a level takes ten bytes, and keeping it one
 
 
 class Chain(ABC):
-    """Goes on from `state`, whose levels it takes over."""
+    """Goes on from `state`, whose paths and levels the `assignments` hold."""
 
-    def __init__(self, counts: sparse.csr_array, settings: Settings, state: State) -> None:
-        self.settings, self._state = settings, state
-        self._assignments = Assignments(counts, state.paths, state.levels)
+    def __init__(self, assignments: Assignments, settings: Settings, state: State) -> None:
+        self._assignments, self.settings, self._state = assignments, settings, state
 
     @property
     @abstractmethod
@@ -58,11 +55,9 @@ class Chain(ABC):
         average = self._state.average
         return self._present_counts() if average is None else average
 
+    @abstractmethod
     def profiles(self) -> sparse.csr_array:
         """(nodes, terms), as `Fitted.profiles`."""
-        counts, leaf = self._assignments.counts, self._assignments.paths[:, -1]
-        with Map(self.settings.n_threads) as run:
-            return leaf_profiles(counts, leaf, self._assignments.tree.first_nodes()[-1], run)
 
     def result(self) -> Fitted:
         """The live nodes as topics: level by level, siblings together and the largest first."""

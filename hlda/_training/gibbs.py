@@ -16,6 +16,7 @@ from hlda._training.node_moves import move_nodes
 from hlda._training.state import State
 from hlda._utils.progress import progress_bar
 from hlda._utils.randomness import kernel_seed, stream
+from hlda._utils.tables import leaf_profiles
 
 WINDOW = 20  # of the stopping rule
 MOVE_NODES_EVERY = 5  # sweeps
@@ -34,12 +35,16 @@ def is_textbook(settings: Settings) -> bool:
 
 class GibbsChain(Chain):
     def __init__(self, counts: sparse.csr_array, settings: Settings, state: State) -> None:
-        super().__init__(counts, settings, state)
+        super().__init__(Assignments(counts, state.paths, state.levels), settings, state)
         self._sampler = GibbsSampler(self._assignments)
 
     @property
     def converged(self) -> bool:
         return self._has_levelled(WINDOW)
+
+    def profiles(self) -> sparse.csr_array:
+        leaf = self._assignments.paths[:, -1]
+        return leaf_profiles(self._assignments.counts, leaf, leaf.max() + 1)
 
     def sample(self, rng: np.random.Generator) -> None:
         n_sweeps, priors, now = len(self._state.trace), self._state.priors, self._assignments

@@ -7,18 +7,21 @@ The counts published are an average over sweeps.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted, subtree_matrix
+from hlda._core.paths import parents_of
 from hlda._core.settings import Settings, Sweep
+from hlda._kernels.document import Assignments
 from hlda._sampler import Shard
 from hlda._training.chain import Chain
 from hlda._training.state import State
 from hlda._utils.randomness import kernel_seed
-from hlda._utils.tables import indicator, presence
+from hlda._utils.tables import indicator, leaf_profiles
 from hlda._utils.threads import Map, even_spans
 
 BURN_IN = 7  # sweeps before counts are averaged
@@ -39,24 +42,24 @@ class LevelChain(Chain):
         state: State,
         background: sparse.csr_array | None = None,
     ) -> None:
-        super().__init__(counts, settings, state)
-        tree, self._profiles, self._background = self._assignments.tree, super().profiles(), None
-        # A node can hold only the terms of its leaves.
-        below = subtree_matrix(tree.nodes()[0])
-        arrays = (part.astype(np.int32) for part in (below.data, below.indices, below.indptr))
-        cells = presence(sparse.csr_array(tuple(arrays), below.shape) @ self._profiles)
+        parent = parents_of(state.paths)
+        with Map(settings.n_threads) as run:
+            self._profiles = leaf_profiles(counts, state.paths[:, -1], len(parent), run)
+        cells = _cells(parent, self._profiles, background)
+        super().__init__(Assignments(counts, state.paths, state.levels, cells), settings, state)
+        self._background = None
         if background is not None:
-            tree.add_words(background.sum(axis=1, dtype=np.int32))
-            background = cells * background
-            cells, self._background = cells + background, background.T.tocsr()
-        cells.data -= 1
-        tree.pin(cells)
+            self._assignments.tree.add_words(background.sum(axis=1, dtype=np.int32))
+            self._background = self._assignments.tree.counts()
 
         order = np.lexsort(state.paths.T[::-1])
         work = np.append(0, (self._assignments.level_totals.sum(axis=1)[order] + 8).cumsum())
-        size = np.clip(TOKENS_A_TERM * cells.indptr[1], FEWEST_TOKENS, MOST_TOKENS)
+        size = np.clip(
+            TOKENS_A_TERM * np.count_nonzero(np.diff(cells.indptr)), FEWEST_TOKENS, MOST_TOKENS
+        )
         spans = even_spans(work, 0, len(order), 1 + work[-1] // size)
         self._shards = [Shard(self._assignments, order[start:stop]) for start, stop in spans]
+        self._on_shards(Shard.count)
 
     @property
     def converged(self) -> bool:
@@ -84,14 +87,31 @@ class LevelChain(Chain):
 
     def sample(self, rng: np.random.Generator) -> None:
         seed = kernel_seed(rng)
+        self._on_shards(lambda shard: shard.sweep(self._state.priors, seed))
+
+    def _on_shards(self, step: Callable[[Shard], None]) -> None:
         with Map(self.settings.n_threads) as run:
-            run(lambda shard: shard.sweep(self._state.priors, seed), self._shards)
+            run(step, self._shards)
         for shard in self._shards:
             shard.commit()
 
     def _present_counts(self) -> sparse.csr_array:
         counts = super()._present_counts()
         return counts if self._background is None else counts - self._background
+
+
+def _cells(
+    parent: np.ndarray, profiles: sparse.csr_array, background: sparse.csr_array | None
+) -> sparse.csc_array:
+    """(nodes, terms): the background, with a cell for just the terms of each node's leaves."""
+    below = subtree_matrix(parent)
+    arrays = (part.astype(np.int32) for part in (below.data, below.indices, below.indptr))
+    cells = sparse.csr_array(tuple(arrays), below.shape) @ profiles
+    cells.data[:] = 1
+    if background is not None:
+        cells += cells * background
+    cells.data -= 1
+    return cells.tocsc()
 
 
 def pool_chains(fitted: Fitted) -> Fitted:

@@ -33,9 +33,11 @@ def test_lanes_draw_the_levels_of_the_plain_loop(depth, n_terms):
     state = random_state(depth, 10, rng, n_terms=n_terms, longest=100)
     priors, results = random_priors(depth, rng), []
     for plain in False, True:
-        now = Assignments(state.counts, state.paths, state.levels.copy())
-        now.tree.pin(sparse.csr_array(np.ones(recount(state).shape, np.int32)))
+        cells = sparse.csc_array(np.ones(recount(state).shape, np.int32))
+        now = Assignments(state.counts, state.paths, state.levels.copy(), cells)
         shard = Shard(now, np.lexsort(state.paths.T[::-1]))
+        shard.count()
+        shard.commit()
         shard.sweep(priors, 0, plain)
         shard.commit()
         results.append((now.levels, now.tree.counts().toarray(), now.tree.nodes()))
