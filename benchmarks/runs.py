@@ -73,8 +73,18 @@ def _fit_ours(counts, seed, settings, new) -> Run:
         infer_seconds = time.perf_counter() - start
     weights = model.components_
     topics = weights / weights.sum(axis=1, keepdims=True)
-    fitted = (np.array(model.paths_), topics, model.alpha_, model.n_iter_)
+    fitted = (_full_paths(model, counts), topics, model.alpha_, model.n_iter_)
     return Run(f"hlda ({hlda.vector_kernel()})", *fitted, seconds, infer_seconds, cpu_seconds)
+
+
+def _full_paths(model, counts) -> np.ndarray:
+    """A peer places every row, so one in Other is scored at its likeliest leaf."""
+    paths, tree = np.array(model.paths_), model.tree_
+    rows = np.flatnonzero(paths[:, -1] < 0)
+    if len(rows):
+        leaves = tree.leaves[model.path_proba(counts[rows])[:, tree.leaves].argmax(axis=1)]
+        paths[rows] = [tree.path(leaf) for leaf in leaves]
+    return paths
 
 
 def fit_peer(python, counts, seed, settings, stops, *, new=None) -> list[Run]:
