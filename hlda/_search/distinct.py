@@ -69,6 +69,7 @@ class Distinct:
     n_terms: int
     keys: np.ndarray  # for each row here, a hash of its contents, which no other row has
     vector_weight: float
+    rows: np.ndarray  # the user's row of each row here
 
     @classmethod
     def of(
@@ -77,7 +78,6 @@ class Distinct:
         vectors: np.ndarray | None = None,
         pins: np.ndarray | None = None,
         vocabulary: np.ndarray | None = None,
-        in_row_order: bool = False,
     ) -> Distinct:
         """In the order of their keys, so that the order of the rows leaves no trace.
 
@@ -95,8 +95,7 @@ class Distinct:
         keys, is_original = _mixed(prints[kept] + copy[at].astype(np.uint64)), copy[at] == 0
         by_key = np.argsort(keys)
         weight = learned_weight(vectors, kept[by_key[is_original[by_key]]])
-        if not in_row_order:
-            kept, keys, position = kept[by_key], keys[by_key], np.argsort(by_key)[position]
+        kept, keys, position = kept[by_key], keys[by_key], np.argsort(by_key)[position]
         # Empty rows are dealt evenly, so that they leave the topics' shares as they are.
         source, is_empty = np.empty(len(prints), np.intp), np.ones(len(prints), bool)
         source[rows], is_empty[rows] = position, False
@@ -112,7 +111,7 @@ class Distinct:
                 (counts.data, column, counts.indptr), (len(kept), is_used.sum())
             )
         n_copies, terms = np.bincount(position), np.flatnonzero(is_used)
-        return cls(counts, vectors, source, n_copies, terms, n_terms, keys, weight)
+        return cls(counts, vectors, source, n_copies, terms, n_terms, keys, weight, kept)
 
     def documents(self, rows: np.ndarray | slice) -> Groups:
         words, vectors = damped(self.counts[rows]), self.vectors

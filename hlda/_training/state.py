@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 
 import numpy as np
 from scipy import sparse
@@ -26,7 +26,7 @@ class State:
     average: sparse.csr_array | None = None  # (terms, nodes): the counts over `n_averaged` sweeps
     n_averaged: int = 0
     entries: np.ndarray | None = None  # (rows,): the deepest entry of the guidance on each path
-    in_row_order: bool = False  # and not in the order that `Distinct` gives its documents
+    rows: np.ndarray | None = None  # (documents,): the user's row of each, unless in their order
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {
@@ -35,14 +35,14 @@ class State:
             "nodes": self.paths.copy(),
             "levels": self.levels.copy(),
             "n_averaged": np.array(self.n_averaged, np.int64),
-            "in_row_order": np.array(self.in_row_order),
             **asdict(self.priors),
         }
         if self.average is not None:
             cells = self.average.tocsc().tocoo()  # in an order that does not depend on the past
             arrays["average_cells"] = np.array(cells.coords, np.int32)
             arrays["average_counts"] = cells.data
-        return arrays if self.entries is None else arrays | {"entries": self.entries}
+        optional = {"entries": self.entries, "rows": self.rows}
+        return arrays | {name: array for name, array in optional.items() if array is not None}
 
     @classmethod
     def from_arrays(
@@ -64,13 +64,21 @@ class State:
             _average(arrays, n_averaged, shape) if n_averaged else None,
             n_averaged,
             None if guidance is None else _entries(arrays, guidance),
-            cls.is_in_row_order(arrays),
+            _read(arrays, "rows", "i", len(paths)) if "rows" in arrays else None,
         )
 
-    @staticmethod
-    def is_in_row_order(arrays: Arrays) -> bool:
-        """A chain that does not say is."""
-        return "in_row_order" not in arrays or bool(_read(arrays, "in_row_order", "b"))
+    def in_order_of(self, rows: np.ndarray, counts: sparse.csr_array) -> State:
+        """For the same documents in another order, in which they have these rows and counts."""
+        saved = np.sort(rows) if self.rows is None else self.rows
+        if np.array_equal(saved, rows):
+            return replace(self, rows=rows)
+        if not np.array_equal(np.sort(saved), np.sort(rows)):
+            raise ValueError(_OUT_OF_RANGE.format("row"))
+        was_at = np.argsort(saved)[np.argsort(np.argsort(rows))]
+        lengths = counts.sum(axis=1)[np.argsort(was_at)]
+        levels = np.split(self.levels, lengths.cumsum()[:-1])
+        in_order = np.concatenate([levels[at] for at in was_at])
+        return replace(self, paths=self.paths[was_at], levels=in_order, rows=rows)
 
     @staticmethod
     def n_documents(arrays: Arrays) -> int:

@@ -48,7 +48,8 @@ def start(
     settings = settings.at_depth(paths.shape[1])
     priors = first_priors(settings)
     levels = levels_from_prior(sampled, priors, rng)
-    state = State(seed, priors, numbered(paths), levels, entries=entries)
+    rows = None if distinct is None else distinct.rows
+    state = State(seed, priors, numbered(paths), levels, entries=entries, rows=rows)
     if settings.method == "gibbs":
         state = annealed(counts, settings, state)
     return Trainer(sampled, settings, state, distinct, guidance)
@@ -66,12 +67,14 @@ def resume(
     distinct = None
     if settings.method == "auto":
         pins = None if guidance is None else guidance.pins
-        distinct = Distinct.of(counts, vectors, pins, vocabulary, State.is_in_row_order(arrays))
+        distinct = Distinct.of(counts, vectors, pins, vocabulary)
         if len(distinct.n_copies) < counts.shape[0] == State.n_documents(arrays):
             distinct = None  # a path for every row says that none was set aside
     sampled = counts if distinct is None else distinct.counts
     depth = None if settings.finds_depth else settings.depth
     state = State.from_arrays(arrays, sampled, depth, guidance)
+    if distinct is not None:  # its order depends on the terms' names, which may have changed
+        state = state.in_order_of(distinct.rows, sampled)
     return Trainer(sampled, settings.at_depth(state.priors.depth), state, distinct, guidance)
 
 
