@@ -11,14 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from hlda.text._languages import NAME_OF, function_words
+from hlda.text._languages import NAME_OF, function_words, languages_of_documents
+from hlda.text._stream import Stream
 
 _SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 2000, 1000
 _SHORT_WORDS = 60  # in the median text
 _MIN_SHARE = 0.05  # of texts, for other languages to count
 _MIN_ENGLISH_LETTERS = 0.4  # jargon and misspellings seldom take an English text below this
-_LOG_ODDS_OF_A_WORD = 2.5  # that a function word gives to each language that has it
-_ROUNDS = 10
 # Chinese and Japanese have no spaces, so each of their characters counts as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W\d_{_UNSPACED}]+")
@@ -54,25 +53,8 @@ class Sample:
 def _in_main_language(texts: list[list[str]]) -> np.ndarray:
     scripts = [Counter(_script(word[0]) for word in words).most_common(1)[0][0] for words in texts]
     script_ids = np.unique(scripts, return_inverse=True)[1]
-    hits = np.zeros((len(texts), len(NAME_OF)))
-    languages_with = _languages_with()
-    for row, words in enumerate(texts):
-        for word in languages_with.keys() & words:
-            hits[row, languages_with[word]] += 1
-    ids = script_ids * len(NAME_OF)
-    for script in np.unique(script_ids):
-        ids[script_ids == script] += _likeliest(hits[script_ids == script])
+    ids = script_ids * len(NAME_OF) + languages_of_documents(Stream.of(texts), [*NAME_OF])
     return ids == np.bincount(ids, minlength=1).argmax()
-
-
-def _likeliest(hits: np.ndarray) -> np.ndarray:
-    """Each text's language under a mixture fitted by EM, so a doubtful text goes with the rest."""
-    from scipy.special import softmax  # on use, since `hlda show` would wait for it
-
-    scores = evidence = _LOG_ODDS_OF_A_WORD * hits
-    for _ in range(_ROUNDS):
-        scores = evidence + np.log(softmax(scores, axis=1).mean(axis=0) + 1e-9)
-    return scores.argmax(axis=1)
 
 
 def _is_foreign(words: list[str]) -> bool:
@@ -95,14 +77,3 @@ def _words(text: str) -> list[str]:
 def _script(letter: str) -> str:
     name = unicodedata.name(letter, "").partition(" ")[0]
     return "CJK" if name.startswith(("HIRAGANA", "KATAKANA")) else name
-
-
-@cache
-def _languages_with() -> dict[str, list[int]]:
-    """For each function word, the positions in `NAME_OF` of the languages that have it."""
-    found: dict[str, list[int]] = {}
-    for position, code in enumerate(NAME_OF):
-        for word in function_words(code):
-            if len(word) > 1 or code in ("zh", "ja"):  # only some lists have single letters
-                found.setdefault(word, []).append(position)
-    return found

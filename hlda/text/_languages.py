@@ -33,6 +33,9 @@ PARTICLES = frozenset({"not", "up", "down", "out", "off", "back"})
 _SAMPLE_DOCUMENTS, _SAMPLE_WORDS = 2000, 50
 _MIN_SHARE_OF_DOCUMENTS = 0.01
 _MIN_SHARE_OF_WORDS = 0.08  # even Turkish and Finnish prose has more function words
+_NEARLY = 2 / 3
+_LOG_ODDS_OF_A_WORD = 2.5  # that a function word gives to each language that has it
+_ROUNDS = 10
 
 
 def code_of(language: object) -> str | None:
@@ -55,7 +58,10 @@ def function_words(code: str) -> frozenset[str]:
 
 
 def detect(stream: Stream) -> list[str]:
-    """The languages of the documents, by their function words, the most used first."""
+    """The languages of the documents, by their function words, the most used first.
+
+    Labels are in the first, so English leads if it is nearly as common: more people can read it.
+    """
     sample, codes = stream.sample(_SAMPLE_DOCUMENTS, _SAMPLE_WORDS), list(NAME_OF)
     counts, is_in = _function_word_counts(sample, codes)
     counts.data[:] = 1
@@ -75,7 +81,37 @@ def detect(stream: Stream) -> list[str]:
             # Related languages share words, so another must explain a document far better.
             needed = np.maximum(needed, 2 * hits[:, best] + 1)
         hits[:, best] = 0
+    if "en" in found[1:]:
+        sizes = np.bincount(languages_of_documents(sample, found), minlength=len(found))
+        if sizes[found.index("en")] >= _NEARLY * sizes.max():
+            found.sort(key=lambda code: code != "en")
     return found
+
+
+def languages_of_documents(stream: Stream, codes: Sequence[str]) -> np.ndarray:
+    """Each document's position in `codes`, under a mixture of languages that is fitted by EM.
+
+    A doubtful document goes with the rest, and one with no function word goes where its words do.
+    """
+    from scipy.special import softmax  # on use, since `hlda show` would wait for it
+
+    if len(codes) < 2 or not len(stream):
+        return np.zeros(len(stream), np.intp)
+    n_words = len(stream.words)
+    has_word = stream.counts(np.arange(n_words, dtype=np.int32), n_words).astype(bool)
+    # Only some lists have single letters, but a Chinese character is a word.
+    number_of = {w: k for k, w in enumerate(stream.words) if w and (len(w) > 1 or w == w.upper())}
+    is_listed = np.zeros((n_words, len(codes)))
+    for language, code in enumerate(codes):
+        is_listed[[number_of[w] for w in number_of.keys() & function_words(code)], language] = 1
+    scores = evidence = _LOG_ODDS_OF_A_WORD * (has_word @ is_listed)
+    for _ in range(_ROUNDS):
+        shares = softmax(scores, axis=1).mean(axis=0)
+        scores = evidence + np.log(shares + 1e-9)
+    has_evidence = evidence.any(axis=1, keepdims=True)
+    votes = has_word.T @ (softmax(scores, axis=1) * has_evidence)
+    by_words = has_word @ (votes / votes.sum(axis=1, keepdims=True).clip(1)) + shares
+    return np.where(has_evidence, scores, by_words).argmax(axis=1)
 
 
 def main_language_of_words(stream: Stream, codes: Sequence[str]) -> np.ndarray:

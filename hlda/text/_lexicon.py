@@ -29,7 +29,7 @@ class Lexicon:
     lowercase: bool = True
     min_length: int = 1
     splits_strings: bool = True  # False after a fit on token lists
-    languages: tuple[str, ...] = ()  # ISO codes, the most used first
+    languages: tuple[str, ...] = ()  # ISO codes, the main one first
     unspaced: tuple[str, ...] = ()  # those of them that are segmented
     stop_words: frozenset[str] = frozenset()
     forms: dict[str, str] = field(default_factory=dict)  # each other form, and its usual one

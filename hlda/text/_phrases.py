@@ -14,7 +14,7 @@ from scipy import sparse
 
 from hlda._utils.spelling import fold
 from hlda._utils.tables import indicator, row_of
-from hlda.text._languages import PARTICLES, function_words
+from hlda.text._languages import PARTICLES, function_words, languages_of_documents
 from hlda.text._lexicon import Lexicon
 from hlda.text._splitting import code_points
 from hlda.text._stream import Stream
@@ -87,7 +87,8 @@ class Phrases:
         assert terms.spans is not None
         self._text, self._is_turkish = "\0".join([*texts, ""]), lexicon.is_turkish
         self._is_korean = "ko" in lexicon.languages
-        self.lengths, self.languages = np.diff(words.starts), _languages_of(words, lexicon)
+        self.lengths = np.diff(words.starts)
+        self.languages = languages_of_documents(words, lexicon.languages)
         offsets = np.cumsum([0, *(len(text) + 1 for text in texts)])
         documents = np.repeat(np.arange(len(texts)), self.lengths)
         begins, ends = terms.spans.T + offsets[documents]
@@ -147,17 +148,6 @@ class Phrases:
         return fold([usual], lowercase=False, is_turkish=self._is_turkish and " " not in usual)[0]
 
 
-def _languages_of(words: Stream, lexicon: Lexicon) -> np.ndarray:
-    """Each document's language: by its function words, then by where its other words occur."""
-    if len(lexicon.languages) < 2:
-        return np.zeros(len(words), np.intp)
-    counts = words.counts(np.arange(len(words.words), dtype=np.int32), len(words.words))
-    lists = [*map(function_words, lexicon.languages)]
-    is_listed = np.array([[word in listed for word in words.words] for listed in lists], float)
-    votes = counts.T @ (counts @ is_listed.T)
-    return (counts @ (votes / votes.sum(axis=1, keepdims=True).clip(1))).argmax(axis=1)
-
-
 def _kinds(words: Sequence[str | None], lexicon: Lexicon) -> np.ndarray:
     """The kind of each word, if it is not a term."""
     fillers = set[str]().union(*map(function_words, lexicon.languages))
@@ -181,13 +171,13 @@ def _are_copies(tokens: np.ndarray, starts: np.ndarray) -> np.ndarray:
     rows = (tokens[start:stop] for start, stop in pairwise(starts.tolist()))
     first_with: dict[bytes, int] = {}
     firsts = [first_with.setdefault(row[row >= 0].tobytes(), k) for k, row in enumerate(rows)]
-    return firsts != np.arange(len(firsts))
+    return np.not_equal(firsts, np.arange(len(firsts)))
 
 
 def _sign_offs(words: Stream, kinds: np.ndarray, is_joined: np.ndarray) -> list[int]:
     """The positions of closing clauses that several documents add to what they say.
 
-    A signature too rare to be taken for a footer is one, and may have a leaf to itself.
+    Another vectorizer counts signatures, and ours those of common words, such as "Thanks, Bill".
     """
     clauses = np.flatnonzero(~is_joined[:-1] & (kinds != _OTHER))
     documents = words.documents_of(clauses)

@@ -74,7 +74,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
 
     @property
     def languages_(self) -> list[str]:
-        """The English names of the languages that are read, the most used first."""
+        """The English names of the languages that are read, the main one first."""
         return [NAME_OF[code] for code in self._lexicon.languages]
 
     @property

@@ -112,6 +112,13 @@ def test_topics_of_several_languages_are_named_in_the_main_one():
     assert automatic(*fit(documents)) == {"A": "battery", "B": "room", "C": "Suppe ist kalt"}
 
 
+@pytest.mark.parametrize(("n_english", "main"), [(16, "english"), (8, "german")])
+def test_english_is_the_main_language_if_it_is_about_as_common(n_english, main):
+    german = [f"Ich habe es nicht, aber sie hat das mit dem Akku {k} auch" for k in range(20)]
+    english = [f"It is not what we had, but this was their battery {k}" for k in range(n_english)]
+    assert hlda.text.make_vectorizer().fit(german + english).languages_[0] == main
+
+
 def test_what_one_person_said_is_no_name_however_often_it_is_copied():
     copies = [f"My neighbour stole the parcel{'!' * k} #{k}" for k in range(30)]
     assert " " not in name_of([*copies, *said("the parcel")])
