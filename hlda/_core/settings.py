@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-OTHER_SHARE = 0.045  # what other="auto" stands for
+OTHER_SHARE = 0.036  # what other="auto" stands for
 
 
 @dataclass(frozen=True)

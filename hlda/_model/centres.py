@@ -91,23 +91,22 @@ class Centres:
         n_documents = self.n_documents + len(documents)
         return replace(self, document_frequency=frequency, n_documents=n_documents)
 
-    def likeness(
-        self, documents: Documents, groups: np.ndarray, leave_out: bool = False
-    ) -> np.ndarray:
-        """The likeness of each document to each group in its row of `groups`.
+    def likeness(self, documents: Documents, groups: np.ndarray) -> np.ndarray:
+        """The likeness of each document to each group in its row of `groups`."""
+        return _blend(*self._cosines(documents, groups, leave_out=False))
 
-        With `leave_out`, each document is in its groups, and is first taken out of their centres.
+    def likeness_along(
+        self, documents: Documents, paths: np.ndarray, leave_out: bool
+    ) -> np.ndarray:
+        """(documents, depth - 1): the likeness to each path, down to each level below the root.
+
+        With `leave_out`, each document is on its path, and is first taken out of the centres.
         """
-        words, vectors = self._rows(documents)
-        own = _squares(words)[:, None] if leave_out else None
-        products = np.column_stack([_products(words, self.words, group) for group in groups.T])
-        by_words = _cosines(products, _squares(self.words)[groups], own)
-        if vectors is None or self.vectors is None:
-            return by_words
-        own = _squares(vectors)[:, None] if leave_out else None
-        products = np.column_stack([(vectors * self.vectors[k]).sum(axis=1) for k in groups.T])
-        by_vectors = _cosines(products, _squares(self.vectors)[groups], own)
-        return _VECTOR_SHARE * by_vectors + (1 - _VECTOR_SHARE) * by_words
+        by_words, by_vectors = self._cosines(documents, paths, leave_out)
+        mean = by_words[:, 1:].cumsum(axis=1) / np.arange(1, paths.shape[1])
+        # Words that every topic uses are weak evidence for one. Centring has done this for vectors.
+        mean *= mean.clip(0) / (mean + by_words[:, :1]).clip(_TINY)
+        return _blend(mean, None if by_vectors is None else by_vectors[:, 1:])
 
     def likeness_to_all(self, documents: Documents) -> np.ndarray:
         """(documents, groups), for a few groups."""
@@ -115,6 +114,19 @@ class Centres:
 
     def __len__(self) -> int:
         return int(self.words.shape[0])
+
+    def _cosines(
+        self, documents: Documents, groups: np.ndarray, leave_out: bool
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        words, vectors = self._rows(documents)
+        own = _squares(words)[:, None] if leave_out else None
+        products = np.column_stack([_products(words, self.words, group) for group in groups.T])
+        by_words = _normalised(products, _squares(self.words)[groups], own)
+        if vectors is None or self.vectors is None:
+            return by_words, None
+        own = _squares(vectors)[:, None] if leave_out else None
+        products = np.column_stack([(vectors * self.vectors[k]).sum(axis=1) for k in groups.T])
+        return by_words, _normalised(products, _squares(self.vectors)[groups], own)
 
     def _rows(self, documents: Documents) -> tuple[sparse.csr_array, np.ndarray | None]:
         """Unit rows of TF-IDF, without the part that unknown words take; and centred vectors."""
@@ -131,7 +143,11 @@ class Centres:
         return words, unit_rows((vectors - self.mean_vector) * vectors.any(axis=1, keepdims=True))
 
 
-def _cosines(products: np.ndarray, squares: np.ndarray, own: np.ndarray | None) -> np.ndarray:
+def _blend(by_words: np.ndarray, by_vectors: np.ndarray | None) -> np.ndarray:
+    return by_words if by_vectors is None else by_words + _VECTOR_SHARE * (by_vectors - by_words)
+
+
+def _normalised(products: np.ndarray, squares: np.ndarray, own: np.ndarray | None) -> np.ndarray:
     if own is not None:
         products, squares = products - own, squares - 2 * products + own
     return np.where(squares > 1e3 * _TINY, products / np.sqrt(squares.clip(_TINY)), 0)

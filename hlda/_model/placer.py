@@ -27,8 +27,8 @@ STATUSES = np.array(["placed", "coded", "other", "empty"], dtype=object)
 PLACED, CODED, OTHER, EMPTY = range(4)
 DROPPED = -1
 # A row this like its topics is no stranger, however uniform the training rows were.
-_ALIKE = 1 / 5, 1 / 3  # by words, and with its vector
-_STANDARD_ERRORS = 2
+_ALIKE = 1 / 8, 1 / 2  # by words, and with its vector
+_STANDARD_ERRORS = 3
 _ROWS_AT_ONCE = 50_000
 
 
@@ -91,13 +91,15 @@ class Placer:
     ) -> Placer:
         """Limits that set aside at most `share` of rows like `members`, which made the centres.
 
-        The share is lowered by its standard error, since the members are only a sample. Members
+        The share is lowered by a margin for chance, since the members are only a sample. Members
         that fall short leave the centres, or they would vouch for themselves.
         """
         if not share or not len(members) or self.fitted.priors.depth == 1:
             return self
         assert self.centres is not None
-        share = max(share - _STANDARD_ERRORS * np.sqrt(share * (1 - share) / len(members)), 0)
+        share = max(
+            share - _STANDARD_ERRORS * np.sqrt(share * (1 - share) / len(members)), share / 3
+        )
         limits = []
         for documents, most in zip(members.with_and_without_vectors(), _ALIKE, strict=False):
             likeness = self._likeness(documents, leaf, leave_out=True)[:, -1]
@@ -108,8 +110,9 @@ class Placer:
 
     def place(self, documents: Documents, inference: Inference) -> tuple[np.ndarray, np.ndarray]:
         """Each row's published topic, and whether a person gave it."""
-        leaf, evidence = self._by_evidence(documents, inference.leaf)
-        group = self._parted(documents, leaf, self._group(documents, leaf, evidence))
+        as_fitted = documents.in_first(self.fitted.counts.shape[1])
+        leaf, evidence = self._by_evidence(as_fitted, inference.leaf)
+        group = self._parted(documents, leaf, self._group(as_fitted, leaf, evidence))
         topic, is_coded = self.topic[group].clip(0), np.zeros(len(documents), bool)
         if len(self.codes.hashes):
             rows, topics = self.codes.find(documents.hashes)
@@ -237,13 +240,10 @@ class Placer:
     def _likeness(
         self, documents: Documents, leaf: np.ndarray, leave_out: bool = False
     ) -> np.ndarray:
-        """(documents, depth - 1): the mean likeness to the path's topics, down to each level."""
-        paths = paths_to(leaf, self.fitted.parent, self.fitted.priors.depth)[:, 1:]
+        paths = paths_to(leaf, self.fitted.parent, self.fitted.priors.depth)
         blocks = np.array_split(np.arange(len(leaf)), 1 + len(leaf) // _ROWS_AT_ONCE)
-        likeness = [
-            self._subtrees.likeness(documents.only(rows), paths[rows], leave_out) for rows in blocks
-        ]
-        return np.concatenate(likeness).cumsum(axis=1) / np.arange(1, paths.shape[1] + 1)
+        along = self._subtrees.likeness_along
+        return np.concatenate([along(documents.only(k), paths[k], leave_out) for k in blocks])
 
     @cached_property
     def _name_of(self) -> np.ndarray:

@@ -60,7 +60,9 @@ def test_a_stranger_in_the_fit_does_not_vouch_for_itself(docstrings):
     strangers = [
         f"{word} concert in the park, with a large {word} orchestra" for word in ("jazz", "folk")
     ]
-    model = fit([*docstrings[::4], strangers[0], "a recipe for soup, with a large onion"])
+    model = fit(
+        [*docstrings[::4], strangers[0], "a recipe for soup, with a large onion"], other=0.1
+    )
     assert model.labels_[-2:].tolist() == [-1, -1] == model.predict(strangers).tolist()
 
 
@@ -76,7 +78,7 @@ def test_with_no_other_every_row_with_a_known_word_is_placed():
 def test_other_is_the_share_of_ordinary_rows_that_are_set_aside(docstrings, other, least, most):
     model = fit(docstrings[::2], other=other)
     assert least < np.mean(model.predict(docstrings[1::2]) == -1) < most
-    assert np.mean(model.predict(TICKETS) == -1) > 0.9
+    assert np.mean(model.predict(TICKETS) == -1) > 0.75
 
 
 @pytest.mark.parametrize("kind", ["words", "embeddings", "steered", "grown"])

@@ -108,11 +108,17 @@ def test_a_killed_fit_resumes_to_the_same_tree(counts, quick, tmp_path, assert_s
     assert_same_fit(hlda.load(checkpoint), resumed)
 
 
-def test_a_resumed_fit_stops_where_an_unbroken_one_does(model, counts, tmp_path, assert_same_fit):
+def test_a_resumed_fit_stops_where_an_unbroken_one_does(
+    model, counts, terms, tmp_path, assert_same_fit
+):
     resumed = hlda.HierarchicalLDA(random_state=0, checkpoint=tmp_path / "c")
-    resumed.set_params(callback=lambda progress: progress.n_iter == model.n_iter_ - 1).fit(counts)
-    assert_same_fit(resumed.set_params(callback=None, random_state=None).fit(counts), model)
-    assert_same_fit(resumed.fit(counts), model)
+    resumed.set_params(callback=lambda progress: progress.n_iter == model.n_iter_ - 1).fit(
+        counts, vocabulary=terms
+    )
+    assert_same_fit(
+        resumed.set_params(callback=None, random_state=None).fit(counts, vocabulary=terms), model
+    )
+    assert_same_fit(resumed.fit(counts, vocabulary=terms), model)
 
 
 def test_a_checkpoint_of_another_fit_is_left_alone(counts, quick, tmp_path):
