@@ -16,24 +16,34 @@ from hlda.simulate import make_corpus
 
 
 def recovery(args) -> None:
-    """A tree is exact when it groups the documents as the true one does, at every level."""
+    """A tree is exact when it groups the documents as the true one does, at every level.
+
+    `ari_in_large` is the mean at each level, over the documents whose true leaf has three or more.
+    """
     priors = {"eta": 0.005, "gamma": 1.0, "alpha": args.alpha}
     exact = {**priors, "method": "gibbs", "max_iter": args.sweeps, "tol": 0}
     fits = {
-        "defaults": {},
+        "defaults": {"other": 0},
         "textbook Gibbs": {**exact, "init": "prior"},
         "Gibbs with node moves": exact,
     }
     corpora = [make_corpus(100, 250, 100, **priors, random_state=i) for i in range(args.corpora)]
     for name, settings in fits.items():
-        n_exact = 0
+        n_exact, in_large = 0, []
         for index, (counts, paths, tree) in enumerate(corpora):
             model = timed_fit(counts, 0, **settings | dict(args.set))[0]
             agreement = tree_agreement(model.paths_, paths, "ari")
             n_exact += bool((agreement == 1).all())
+            is_large = np.bincount(paths[:, -1])[paths[:, -1]] >= 3
+            in_large.append(tree_agreement(model.paths_[is_large], paths[is_large], "ari"))
             sizes = {"true": np.bincount(tree.level), "found": np.bincount(model.tree_.level)}
             report(fit=name, corpus=index, **sizes, ari=agreement.round(3))
-        report(fit=name, exact=n_exact, of=args.corpora)
+        report(
+            fit=name,
+            exact=n_exact,
+            of=args.corpora,
+            ari_in_large=np.mean(in_large, axis=0).round(3),
+        )
 
 
 def jacm(args) -> None:

@@ -3,27 +3,19 @@
 top_nmi, leaf_nmi  agreement of the branches with coarse labels, and of the leaves with fine ones
 perplexity         held-out documents, placed by half their words, predict the other half
 coherence          NPMI of each topic's ten top words, weighted by its documents
-stability          adjusted Rand index between the branches that different seeds find
 tiny_leaves        the share of leaves with fewer than three documents
 """
 
 from __future__ import annotations
 
-from itertools import combinations
-
 import corpora
-import numpy as np
 from runs import PEER_BEST, add_comparison_options, fit_ours, fit_peer, make_parser, report, setting
 from scores import median_scores
 
-from hlda.metrics import tree_agreement
-
 
 def summarise(runs, corpus, settings) -> None:
-    pairs = [tree_agreement(a.paths, b.paths, "ari")[0] for a, b in combinations(runs, 2)]
-    stability = float(np.mean(pairs)) if pairs else None
     about = {"corpus": corpus.name, "system": runs[0].system, "settings": settings}
-    report(**about, tokens=corpus.train.sum(), **median_scores(runs, corpus), stability=stability)
+    report(**about, tokens=corpus.train.sum(), **median_scores(runs, corpus))
 
 
 def main() -> None:

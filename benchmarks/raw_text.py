@@ -1,10 +1,12 @@
 """Fit raw text with no preparation, and score the leaves against the fine labels.
 
 `FILE:N` takes a fixed sample of N documents. `--system bertopic` runs the peer instead, with its
-defaults, in an environment that has it; its outliers join the nearest topic. Seconds are from
+defaults, in an environment that has it; its outliers join the nearest topic, as ours do
+under `other=0`. Seconds are from
 texts to topics, encoding included.
 
-stability  adjusted Rand index between the branches of fits to two random nine tenths of the texts
+`--steadiness` adds the adjusted Rand index, of branches and of leaves, between the tree of all the
+texts and that of one text fewer, or of a tenth fewer. Each is the mean of three draws.
 """
 
 from __future__ import annotations
@@ -28,10 +30,10 @@ def load(name: str) -> tuple[np.ndarray, list[list[str]]]:
     return np.array([rows[i]["text"] for i in chosen], object), [rows[i]["labels"] for i in chosen]
 
 
-def fit_ours(texts: np.ndarray, encoder: str | None) -> np.ndarray:
+def fit_ours(texts: np.ndarray, encoder: str | None, other: float | str = "auto") -> np.ndarray:
     from hlda import HierarchicalLDA
 
-    model = HierarchicalLDA(encoder=encoder, n_jobs=-1, random_state=0, verbose=0)
+    model = HierarchicalLDA(encoder=encoder, other=other, n_jobs=-1, random_state=0, verbose=0)
     return model.fit(list(texts)).paths_
 
 
@@ -46,10 +48,16 @@ def fit_peer(texts: np.ndarray) -> np.ndarray:
     return np.where(topic < 0, nearest, topic)
 
 
-def stability(texts: np.ndarray, encoder: str | None) -> float:
-    tenth = np.arange(len(texts)) % 10
-    first, second = (fit_ours(texts[tenth != k], encoder)[tenth[tenth != k] > 1, 1] for k in (0, 1))
-    return adjusted_rand_score(first, second)
+def steadiness(texts: np.ndarray, encoder: str | None) -> dict[str, float]:
+    whole, n_texts, scores = fit_ours(texts, encoder), len(texts), {}
+    for change, n_kept in ("one_fewer", n_texts - 1), ("tenth_fewer", n_texts * 9 // 10):
+        agreements = []
+        for draw in range(3):
+            kept = np.random.default_rng(draw).permutation(n_texts)[:n_kept]
+            fewer = fit_ours(texts[kept], encoder)
+            agreements.append([adjusted_rand_score(whole[kept, k], fewer[:, k]) for k in (1, -1)])
+        scores[f"{change}_top"], scores[f"{change}_leaf"] = np.mean(agreements, axis=0)
+    return scores
 
 
 def main() -> None:
@@ -58,12 +66,12 @@ def main() -> None:
     )
     parser.add_argument("corpora", nargs="+", metavar="FILE[:N]")
     parser.add_argument("--system", choices=["words", "embeddings", "bertopic"], default="words")
-    parser.add_argument("--stability", action="store_true")
+    parser.add_argument("--steadiness", action="store_true")
     args = parser.parse_args()
     encoder = ENCODER if args.system == "embeddings" else None
     for name in args.corpora:
         (texts, labels), start = load(name), time.perf_counter()
-        leaf = fit_peer(texts) if args.system == "bertopic" else fit_ours(texts, encoder)[:, -1]
+        leaf = fit_peer(texts) if args.system == "bertopic" else fit_ours(texts, encoder, 0)[:, -1]
         seconds, fine = time.perf_counter() - start, ["/".join(row) for row in labels]
         scores = {
             "leaves": len(set(leaf)),
@@ -71,7 +79,7 @@ def main() -> None:
             "leaf_nmi": normalized_mutual_info_score(fine, leaf),
             "leaf_ari": adjusted_rand_score(fine, leaf),
             "seconds": seconds,
-            **({"stability": stability(texts, encoder)} if args.stability else {}),
+            **(steadiness(texts, encoder) if args.steadiness else {}),
         }
         rounded = {key: round(float(value), 3) for key, value in scores.items()}
         print(json.dumps({"corpus": name, "system": args.system, **rounded}), flush=True)

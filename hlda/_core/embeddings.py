@@ -82,7 +82,9 @@ class VectorModel:
         return max(1 - float(self.centre @ self.centre), 1e-6)
 
     def _gain(self, product: np.ndarray, square: np.ndarray, size: np.ndarray) -> np.ndarray:
-        return self.weight / self._variance * (product - square / (2 * size)) / size
+        gain = product - square / (2 * size)
+        gain *= self.weight / self._variance / size
+        return gain
 
 
 def _squares(rows: np.ndarray) -> np.ndarray:

@@ -13,13 +13,14 @@ N_SUBSAMPLES, SUBSAMPLE_DOCUMENTS = 8, 2500
 # Louvain's resolution, which gives too many leaves, since merging is the easier step. It is lower
 # in a small subsample, whose communities would break into single documents.
 LOUVAIN_RESOLUTION, DOCUMENTS_A_RESOLUTION = 25, 40
-SAME_TOPIC = 0.35  # the mean cosine of their members, for topics of several subsamples to be one
+SAME_LEAF = 0.35  # the mean cosine of their documents, for leaves of several subsamples to be one
 RECURRENCES = 3  # the subsamples that must agree on a document for it to found a leaf
 SIGNIFICANCE = 2.0  # standard errors by which held-out documents must beat shuffled ones
 
 # What a leaf costs, in nats. Real text has structure at every scale, so this sets the tree's.
-COST_A_WORD = 0.0003  # of the corpus, on top of 1 for each word of an average document
-CREDIT = 10.0  # off that, since leaving a document out understates a very small leaf
+COST_A_WORD = 0.0004  # of the corpus
+COST_IN_DOCUMENTS = 0.7  # a word of an average one: two long documents can always be made to agree
+CREDIT = 10.0  # off those, since leaving a document out understates a very small leaf
 # Leaves that gain no more than their entropy over this share are phrases. They cost this much more
 # a document, and that and the size prior fall by this power as leaves gain more.
 PHRASE_SHARE, COST_OF_PHRASES, PHRASE_POWER = 0.95, 0.008, 3
@@ -27,6 +28,7 @@ RELATED = 0.12  # the cosine that leaves need to merge, or one leaf would gather
 
 # The branches.
 BRANCH_RESOLUTION = 1.2  # of their modularity
+SAME_BRANCH = 0.25  # the mean cosine of the branches that subsamples give leaves, to share one
 CLEAN_GAP, LEAST_GAP = 4.0, 0.04  # in errors of the dendrogram, and at least, for an exact level
 BRANCH_WEIGHT = 4.0  # of a branch's gain beside its leaf's: it has seen more words
 

@@ -126,7 +126,7 @@ def _branches(views: list[_View], members: np.ndarray, resolution: float) -> np.
     if (exact := _exact_level(own)) is not None:
         return exact
     votes = [view.votes(members, constants.BRANCH_RESOLUTION * resolution**0.5) for view in views]
-    return alike(sparse.hstack(votes, format="csr"), constants.SAME_TOPIC)
+    return alike(sparse.hstack(votes, format="csr"), constants.SAME_BRANCH)
 
 
 def _exact_level(cosines: np.ndarray) -> np.ndarray | None:

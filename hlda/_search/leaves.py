@@ -113,8 +113,10 @@ class _Search:
         leaf, lead = self._fine_leaves(number)
         score = Score(self._leaves(leaf))
         cost, prior_weight = self._prices(score)
-        for _ in range(2):  # merged leaves have clearer cosines
+        for _ in range(3):  # merged leaves have clearer cosines, but more rounds would snowball
             merged = self._merged(score, cost, prior_weight)
+            if merged.max() + 1 == len(merged):
+                break
             leaf, score = merged[leaf], Score(score.leaves.pooled(merged))
         return _Result(leaf, cost, lead)
 
@@ -152,7 +154,8 @@ class _Search:
         documents, n_documents = self._documents, len(self._documents)
         n_words = documents.words.data.sum(dtype=float)
         n_dimensions = documents.vector_weight * n_documents if documents.vectors.size else 0
-        cost = constants.COST_A_WORD * (n_words + n_dimensions) + n_words / n_documents
+        cost = constants.COST_A_WORD * (n_words + n_dimensions)
+        cost += constants.COST_IN_DOCUMENTS * n_words / n_documents
         cost += constants.COST_OF_PHRASES * phrases * n_documents
         return cost / self._resolution - constants.CREDIT, phrases / max(self._resolution, 1) ** 0.5
 
@@ -186,7 +189,7 @@ class _Search:
         widths = labels.max(axis=0) + 1
         ids = labels + widths.cumsum() - widths
         members = sparse.vstack(list(map(indicator, labels.T, widths)), "csr", np.float32)
-        group = alike(members, constants.SAME_TOPIC)
+        group = alike(members, constants.SAME_LEAF)
         votes = np.where(labels < self._n_known, -1, group[ids])
         n_alike = (votes[:, :, None] == votes[:, None]).sum(axis=2)
         # A tie goes to the group that recurs more, and then to the larger.
