@@ -1,9 +1,8 @@
 """Fit raw text with no preparation, and score the leaves against the fine labels.
 
 `FILE:N` takes a fixed sample of N documents. `--system bertopic` runs the peer instead, with its
-defaults, in an environment that has it; its outliers join the nearest topic, as ours do
-under `other=0`. Seconds are from
-texts to topics, encoding included.
+defaults, in an environment that has it. Its outliers join the nearest topic, and ours are placed
+by `other=0`. Seconds are from texts to topics, encoding included.
 
 `--steadiness` adds the adjusted Rand index, of branches and of leaves, between the tree of all the
 texts and that of one text fewer, or of a tenth fewer. Each is the mean of three draws.

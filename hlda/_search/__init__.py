@@ -61,15 +61,17 @@ def is_mixed(corpus: Distinct, rows: np.ndarray) -> bool:
 
 
 def _with_branches(corpus: Distinct, leaf: np.ndarray, branch: np.ndarray, run: Map) -> np.ndarray:
-    """Each document's leaf, once its `branch` has a say too."""
+    """Each document's leaf, once its `branch` has a say too. Tiny leaves are emptied."""
     n_spans = 1 + corpus.counts.nnz // constants.SAMPLE_ENTRIES
     spans = [slice(*span) for span in even_spans(corpus.counts.indptr, 0, len(leaf), n_spans)]
     for _ in range(2 if n_spans == 1 else 1):
         score, leaf = Score(corpus.pooled(leaf, len(branch), run)), leaf.copy()
+        sizes = score.leaves.sizes
+        is_tiny = sizes < min(constants.FEWEST_DOCUMENTS, np.median(sizes))
         with progress_bar("Assigning", "document", len(leaf), unit_scale=True, leave=False) as bar:
             for span in spans:
                 documents = corpus.documents(span)
-                bonus = branch_bonus(score, branch, documents, leaf[span])
+                bonus = branch_bonus(score, branch, documents, leaf[span], -1e9 * is_tiny)
                 leaf[span] = score.choose(documents, leaf[span], bonus, run).best
                 bar.update(len(documents))
     return leaf

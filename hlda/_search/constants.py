@@ -25,6 +25,7 @@ CREDIT = 10.0  # off those, since leaving a document out understates a very smal
 # a document, and that and the size prior fall by this power as leaves gain more.
 PHRASE_SHARE, COST_OF_PHRASES, PHRASE_POWER = 0.95, 0.008, 3
 RELATED = 0.12  # the cosine that leaves need to merge, or one leaf would gather all the vague ones
+FEWEST_DOCUMENTS = 3  # of a final leaf: a pair is mostly two near-copies
 
 # The branches.
 BRANCH_RESOLUTION = 1.2  # of their modularity

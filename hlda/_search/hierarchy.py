@@ -57,10 +57,17 @@ def resolution_of_priors(settings: Settings, level: int) -> float:
     return (gamma[:level][-1] * 0.1 / eta[: level + 1][-1]) ** 0.25
 
 
-def branch_bonus(score: Score, branch: np.ndarray, documents: Groups, leaf: np.ndarray) -> Bonus:
-    """What each leaf's `branch` adds to its score, for documents that the `leaf`s hold."""
+def branch_bonus(
+    score: Score,
+    branch: np.ndarray,
+    documents: Groups,
+    leaf: np.ndarray,
+    offset: np.ndarray | int = 0,
+) -> Bonus:
+    """What each leaf's `branch` and `offset` add to its score, for documents at these `leaf`s."""
     branches, home = Score(score.leaves.pooled(branch)), branch[leaf]
-    return lambda rows: constants.BRANCH_WEIGHT * branches.gains(documents, home, rows)[:, branch]
+    weight = constants.BRANCH_WEIGHT
+    return lambda rows: weight * branches.gains(documents, home, rows)[:, branch] + offset
 
 
 def with_branching(documents: Groups, piece: np.ndarray, branching: tuple[int, ...]) -> np.ndarray:

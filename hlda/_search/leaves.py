@@ -95,7 +95,9 @@ class _Search:
                 bar.update()
                 return result
 
-            labels, costs, leads = zip(*self._run(search, range(bar.total)), strict=True)
+            labels, costs, leads = zip(
+                *self._run(search, range(constants.N_SUBSAMPLES)), strict=True
+            )
         leaf = self._recurring(np.column_stack(labels))
         if not self._n_known and (leaf.max() < 1 or not self._is_significant(leads)):
             return Found(0 * leaf, self._leaves(0 * leaf), [])
@@ -199,7 +201,7 @@ class _Search:
         return self._compact(np.where(is_agreed, self._n_known + chosen, -1))
 
     def _is_significant(self, leads: tuple[np.ndarray, ...]) -> bool:
-        """Whether held-out documents show subjects. Each counts once, however often it was."""
+        """Whether held-out documents show subjects. One that is held out often counts once."""
         lead = np.concatenate(leads)
         n_documents = min(len(lead), len(self._documents))
         return (

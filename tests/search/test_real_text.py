@@ -77,7 +77,7 @@ def test_empty_rows_copies_and_unused_columns_change_nothing(counts, clean):
     assert nmi(clean[has_words, -1], model.paths_[:n_rows][has_words, -1]) > 0.99
     assert len(model.tree_.leaves) == len(set(clean[has_words, -1]))
     assert (model.paths_[-500:] == model.paths_[0]).all()
-    assert model.tree_.n_documents[0] == len(model.paths_) == messy.shape[0]
+    assert model.tree_.n_documents[0] + model.tree_.n_empty == len(model.paths_) == messy.shape[0]
     np.testing.assert_allclose(model.tree_.counts.sum(axis=0), messy.sum(axis=0), atol=1e-6)
     assert np.mean(model.predict_path(messy[:n_rows])[:, 1] == model.paths_[:n_rows, 1]) > 0.85
 
@@ -157,7 +157,7 @@ def test_leaves_rise_with_the_resolution(counts):
 
 def test_a_large_mixed_leaf_is_named_with_the_dial(counts):
     with pytest.warns(TreeShapeWarning, match=r"Leaf \d+ \(.*\) holds \d+% .* raise resolution"):
-        fit(counts, resolution=0.05)
+        fit(counts, resolution=0.02)
 
 
 def test_every_level_of_an_automatic_depth_divides_something(counts):

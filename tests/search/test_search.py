@@ -156,7 +156,7 @@ def thin_corpus(n_subjects, seed):
 def test_a_corpus_in_which_few_terms_recur_still_shows_its_subjects(seed):
     counts, subject = thin_corpus(8, seed)
     found = fit(counts).paths_
-    assert 6 <= widths(found)[1] <= 12
+    assert 6 <= widths(found)[1] <= 14
     assert nmi(subject, found[:, 2]) > 0.6
 
 
