@@ -19,11 +19,12 @@ SIGNIFICANCE = 2.0  # standard errors by which held-out documents must beat shuf
 
 # What a leaf costs, in nats. Real text has structure at every scale, so this sets the tree's.
 COST_A_WORD = 0.0004  # of the corpus
-COST_IN_DOCUMENTS = 0.7  # a word of an average one: two long documents can always be made to agree
-CREDIT = 10.0  # off those, since leaving a document out understates a very small leaf
+COST_IN_DOCUMENTS = 0.5  # a word of an average one: two long documents can always be made to agree
 # Leaves that gain no more than their entropy over this share are phrases. They cost this much more
 # a document, and that and the size prior fall by this power as leaves gain more.
 PHRASE_SHARE, COST_OF_PHRASES, PHRASE_POWER = 0.95, 0.008, 3
+LEAST_PRIOR = 0.2  # of the size prior's weight, or a subject would stay split by chance
+CREDIT = 12.0  # off the cost, by the root of that weight: a few short texts understate their leaf
 RELATED = 0.12  # the cosine that leaves need to merge, or one leaf would gather all the vague ones
 FEWEST_DOCUMENTS = 3  # of a final leaf: a pair is mostly two near-copies
 

@@ -159,7 +159,8 @@ class _Search:
         cost = constants.COST_A_WORD * (n_words + n_dimensions)
         cost += constants.COST_IN_DOCUMENTS * n_words / n_documents
         cost += constants.COST_OF_PHRASES * phrases * n_documents
-        return cost / self._resolution - constants.CREDIT, phrases / max(self._resolution, 1) ** 0.5
+        weight = max(phrases, constants.LEAST_PRIOR) / max(self._resolution, 1) ** 0.5
+        return cost / self._resolution - constants.CREDIT * phrases**0.5, weight
 
     def _merged(self, score: Score, cost: float, prior_weight: float) -> np.ndarray:
         """Each leaf's new number, at the best cut through a dendrogram of the related leaves."""
