@@ -40,7 +40,8 @@ def extend(
         batch, counts=batch.in_all_columns(batch.counts), vector_weight=old.vector_weight
     )
     with Map(settings.n_threads) as run, threadpool_limits(1, "blas"):
-        leaf, gain, _ = Score(known).choose(batch.documents(slice(None)), run=run)
+        documents = batch.documents(slice(None))
+        leaf, gain, _ = Score(known, documents).choose(documents, run=run)
         is_open = np.full(len(leaf), depth > 1 and settings.branching is None and counts.nnz > 0)
         if old.is_fixed is not None:
             is_open &= ~old.is_fixed[ids[leaf]] | (gain <= 0)
@@ -50,7 +51,7 @@ def extend(
             finer = _batch_resolution(known.sizes.sum(), len(leaf))
             found, leaves = _search(batch, rows, known, resolution, finer, run)
             paths = _with_new_topics(leaves, paths, n_old, settings)
-            best = _best_leaves(batch.documents(rows), leaves, found, paths, run)
+            best = _best_leaves(documents[rows], leaves, found, paths, run)
             leaf[rows] = np.where(found < len(known), best, found)
     parent = np.full(paths.max() + 1, -1, np.int32)
     parent[paths[:, 1:]] = paths[:, :-1]
@@ -104,7 +105,7 @@ def _old_branches(leaves: Groups, known: np.ndarray) -> np.ndarray:
     paths[:, 0] = 0
     for level in range(1, known.shape[1] - 1):
         ids, first, branch = np.unique(known[:, level], return_index=True, return_inverse=True)
-        gains = Score(old.pooled(branch)).gains(new, np.full(len(new), -1), rows)
+        gains = Score(old.pooled(branch), new).gains(new, np.full(len(new), -1), rows)
         gains[known[first, level - 1] != paths[:, [level - 1]]] = -np.inf
         best = gains.max(axis=1)
         is_clear = best > to_beat + CLEAR_GAIN * new.words.sum(axis=1)

@@ -98,9 +98,12 @@ class Choices(NamedTuple):
 class Score:
     """Leaves under a root, which holds the words that no leaf has in excess of chance."""
 
-    def __init__(self, leaves: Groups) -> None:
+    def __init__(self, leaves: Groups, strangers: Groups | None = None) -> None:
+        """The root counts the words of `strangers` too, or any leaf would beat it by chance."""
         self.leaves, words = leaves, leaves.words
         totals = words.T @ np.ones(len(leaves))
+        if strangers is not None:
+            totals += strangers.words.T @ np.ones(len(strangers))
         self._n_words, frequencies = max(float(totals.sum()), 1), _rates(totals)
         excess = excess_counts(words, frequencies, self._n_words)
         self.excess = sparse.csr_array(
