@@ -1,8 +1,6 @@
 """Measure `edit` on the raw texts of a corpus, one line of JSON for each kind of edit.
 
 share_of_fit  CPU time, over that of the fit
-kept          of the documents outside the edit, the share whose prediction is as before
-followed      of those inside it, the share predicted in the leaf that the edit gave them
 perplexity    on held-out texts, over that of the model before
 """
 
@@ -47,19 +45,13 @@ def measure(path: str) -> None:
         texts = list(dict.fromkeys(json.loads(line)["text"] for line in file))
     held_out, texts = texts[::40], [text for row, text in enumerate(texts) if row % 40]
     old, fit_seconds = timed(HierarchicalLDA(random_state=0, verbose=0).fit, texts)
-    counts, held_out = map(old.vectorizer_.transform, (texts, held_out))
-    before, perplexity = old.predict(counts), old.perplexity(held_out)
+    perplexity = old.perplexity(held_out)
     report(corpus=path, topics=len(old.tree_), fit_seconds=fit_seconds)
     for name, edit in edits_for(old.tree_).items():
         new, seconds = timed(old.edit, [edit], texts)
-        named, paths = edit.get("topics", [edit.get("topic")]), new.predict_path(counts)
-        inside = np.isin(old.paths_, named).any(axis=1)
-        outside = ~inside & ~np.isin(old.tree_.parent[before], named) & ~np.isin(before, named)
         report(
             edit=name,
             share_of_fit=seconds / fit_seconds,
-            kept=np.mean((paths == new.new_ids_[before][:, None]).any(axis=1)[outside]),
-            followed=np.mean((paths[:, -1] == new.paths_[:, -1])[inside]),
             perplexity=new.perplexity(held_out) / perplexity,
         )
 
