@@ -206,7 +206,8 @@ def _terms(seeds: list[str], columns: Columns) -> dict[str, list[int]]:
     finder = TermFinder(names, getattr(columns.vectorizer, "forms_", None) or {})
     terms_of = {seed: finder.columns(seed) for seed in seeds}
     others = [seed for seed in seeds if not terms_of[seed]]
-    if others and columns.vectorizer is not None:
+    reads_strings = getattr(columns.vectorizer, "language_", None) != "tokens"
+    if others and columns.vectorizer is not None and reads_strings:
         from hlda.text._tokenising import count_terms
 
         counts = as_counts(count_terms(columns.vectorizer, others).counts)

@@ -40,6 +40,7 @@ class Verdict(NamedTuple):
     applies: sparse.csr_array  # (documents, names) bool
     best: np.ndarray  # the name that it should have
     evidence: np.ndarray  # for that name
+    is_clear: np.ndarray  # whether the row alone would do, however rare the name
 
 
 @dataclass(frozen=True)
@@ -102,8 +103,10 @@ class Coder:
             best = standing.argmax(axis=1)
             most = evidence[np.arange(len(rows)), best]
             verdicts.append((sparse.csr_array(evidence >= 1), best, most))
-        applies, best, most = zip(*verdicts, strict=True)
-        return Verdict(sparse.vstack(applies, format="csr"), *map(np.concatenate, (best, most)))
+        applies, *rest = zip(*verdicts, strict=True)
+        best, most = map(np.concatenate, rest)
+        is_clear = most - _OF_THE_TREE * (best == of_the_tree) - self.intercept[best].clip(0) >= 1
+        return Verdict(sparse.vstack(applies, format="csr"), best, most, is_clear)
 
     def holds_seeds(self, documents: Documents) -> np.ndarray:
         """(documents, names) bool."""

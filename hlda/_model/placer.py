@@ -110,9 +110,8 @@ class Placer:
 
     def place(self, documents: Documents, inference: Inference) -> tuple[np.ndarray, np.ndarray]:
         """Each row's published topic, and whether a person gave it."""
-        as_fitted = documents.in_first(self.fitted.counts.shape[1])
-        leaf, evidence = self._by_evidence(as_fitted, inference.leaf)
-        group = self._parted(documents, leaf, self._group(as_fitted, leaf, evidence))
+        leaf, group = self._group(documents, inference.leaf)
+        group = self._parted(documents, leaf, group)
         topic, is_coded = self.topic[group].clip(0), np.zeros(len(documents), bool)
         if len(self.codes.hashes):
             rows, topics = self.codes.find(documents.hashes)
@@ -123,7 +122,9 @@ class Placer:
         """The rows and published topics of all the names that apply."""
         if (coder := self.coder_for(documents.vectors is not None)) is None:
             return np.empty(0, int), np.empty(0, int)
-        applies = coder.judge(documents, self._name_of[inference.leaf]).applies.tocoo()
+        applies = coder.judge(documents, self._name_of[inference.leaf]).applies
+        applies = applies.multiply(self._group(documents, inference.leaf)[1][:, None] > 0).tocoo()
+        applies.eliminate_zeros()
         # An edit may have moved any leaf of a name, so the tag goes by the likeliest of them.
         leaf = self._leaves_under(documents, applies.row, applies.col, inference.leaf)
         topic = self.topic[self._parted(documents, inference.leaf, leaf, applies.row)]
@@ -160,20 +161,25 @@ class Placer:
         """Without the cached tables."""
         return {name: vars(self)[name] for name in self.__dataclass_fields__}
 
-    def _by_evidence(self, documents: Documents, leaf: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _by_evidence(
+        self, documents: Documents, leaf: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A row goes to the name that has the best case. From a found topic, that must be strong.
 
-        Also gives that evidence, which for a row in a found topic is just enough.
+        Also gives whether each row has enough evidence for where it is, and whether that is clear.
         """
-        leaf, evidence, name = leaf.copy(), np.full(len(leaf), LEAST), self._name_of[leaf]
+        leaf, name = leaf.copy(), self._name_of[leaf]
+        is_enough, is_clear = np.ones(len(leaf), bool), np.zeros(len(leaf), bool)
         if (coder := self.coder_for(documents.vectors is not None)) is not None:
             verdict = coder.judge(documents, np.where(documents.has_evidence, name, -1))
-            rows = np.flatnonzero(
-                (name >= 0) | ~documents.has_evidence | (verdict.evidence >= STRONG)
-            )
+            is_judged = (name >= 0) | ~documents.has_evidence | (verdict.evidence >= STRONG)
+            rows = np.flatnonzero(is_judged)
             leaf[rows] = self._leaves_under(documents, rows, verdict.best[rows], leaf)
-            evidence[rows] = verdict.evidence[rows]
-        return leaf, evidence
+            is_enough[rows], is_clear[rows] = (
+                verdict.evidence[rows] >= LEAST,
+                verdict.is_clear[rows],
+            )
+        return leaf, is_enough, is_clear
 
     def _leaves_under(
         self, documents: Documents, rows: np.ndarray, name: np.ndarray, likeliest: np.ndarray
@@ -192,17 +198,19 @@ class Placer:
             leaf[at] = leaves[likeness.argmax(axis=1)]
         return leaf
 
-    def _group(self, documents: Documents, leaf: np.ndarray, evidence: np.ndarray) -> np.ndarray:
-        """The deepest fitted topic that describes each row: its leaf, or else a fork above it."""
+    def _group(self, documents: Documents, likeliest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's leaf, and the deepest fitted topic that describes it: that or a fork above."""
+        documents = documents.in_first(self.fitted.counts.shape[1])
+        leaf, is_enough, is_clear = self._by_evidence(documents, likeliest)
         parent, depth = self.fitted.parent, self.fitted.priors.depth
         group, limit = leaf.copy(), self.limits[documents.vectors is not None]
         if limit > -1:
             paths = paths_to(leaf, parent, depth)
-            holds = (self._likeness(documents, leaf) >= limit) & (evidence >= LEAST)[:, None]
+            holds = (self._likeness(documents, leaf) >= limit) & is_enough[:, None]
             holds[:, :-1] &= (np.bincount(parent[1:]) > 1)[paths[:, 1:-1]]
             group = paths[np.arange(len(leaf)), (holds * np.arange(1, depth)).max(axis=1)]
-        group = np.where(evidence >= 1, leaf, group * documents.has_evidence)
-        return group * ~self._is_like_dropped(documents, leaf)
+        group = np.where(is_clear, leaf, group * documents.has_evidence)
+        return leaf, group * ~self._is_like_dropped(documents, leaf)
 
     def _parted(
         self,

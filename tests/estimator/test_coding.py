@@ -80,6 +80,14 @@ def test_a_coded_row_has_its_codes_alone(truth):
     assert names_of(new, new.tag(texts[:1])) == [{"garden"}]
 
 
+def test_a_common_code_is_no_evidence_about_a_stranger():
+    subjects = ["billing"] * 9 + ["login"]
+    model = HierarchicalLDA(2, random_state=0).fit(written(subjects * 10), labels=subjects * 10)
+    strangers = ["A jazz gig by the big band, at a fair price", "qqq"]
+    assert model.predict(strangers).tolist() == [-1, -1]
+    assert not model.tag(strangers).nnz
+
+
 def test_tags_follow_edits(coded):
     edits = [{"op": "merge", "topics": ["delivery", "login"]}, {"op": "drop", "topic": "billing"}]
     new = coded.edit(edits)
@@ -166,3 +174,9 @@ def test_an_update_needs_to_know_the_old_rows(found, tmp_path):
     found.save(tmp_path / "small.hlda", training_state=False)
     with pytest.raises(ValueError, match="saved small"):
         hlda.load(tmp_path / "small.hlda").update(["my parcel"])
+
+
+def test_a_seed_that_token_lists_lack_is_only_warned_of():
+    tokens = [text.split() for text in written(OLD * 20)]
+    with pytest.warns(hlda.SteeringWarning, match="left out: 'zzz'"):
+        HierarchicalLDA(outline={"Billing": ["invoice", "zzz"]}, random_state=0).fit(tokens)
