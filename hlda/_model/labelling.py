@@ -82,7 +82,8 @@ def labelled(
 
     @cache
     def terms_in(label: str) -> frozenset[str]:
-        return frozenset(lexicon.read([label]).rows()[0])
+        written = lexicon.split([label])
+        return frozenset(lexicon.terms(written.renamed(lexicon.fold(written.words))).rows()[0])
 
     # A topic that shared its name with an only child gives it up once that child has a sibling.
     owner = {old.label: k for k, old in sorted(record.automatic_labels.items()) if not is_only[k]}
@@ -225,14 +226,16 @@ class _Candidates:
         """Phrases with no term in common. The documents of each count for less in the next."""
         found: list[_Phrase] = []
         is_open, documents = self._n_terms <= _KEY_TERMS, np.ones(self._uses.shape[1])
+        scores = self._scores(_KEY_PHRASE, documents)
         while is_open.any() and len(found) < _N_KEY_PHRASES:
-            scores = self._scores(_KEY_PHRASE, documents)
             k = int(np.argmax(np.where(is_open, scores, -1)))
             is_open[k] = False
             if _may_follow(key := self._phrase(k, scores[k]), found):
                 found.append(key)
                 is_open &= ~self._has_term[:, self._has_term[k]].any(axis=1)
-                documents[row_of(self._uses, k)[0]] *= covered_weight
+                if covered_weight < 1:
+                    documents[row_of(self._uses, k)[0]] *= covered_weight
+                    scores = self._scores(_KEY_PHRASE, documents)
         return found
 
     def _scores(self, style: _Style, documents: np.ndarray) -> np.ndarray:

@@ -18,15 +18,15 @@ def lemmas_of(
     if not words:
         return []
     find = _dictionary(code).get
-    lemmas = [
-        find(spelling)
-        or find(word)
-        or find(word.capitalize())
+
+    def lemma_of(word: str, spelling: str) -> str:
+        for form in dict.fromkeys((spelling, word, word.capitalize())):
+            if lemma := find(form):
+                return lemma if lemma == form else find(lemma, lemma)  # meetings, meeting, meet
         # Dictionaries lack the plurals of jargon and names, such as ATMs and iPhones.
-        or (word[:-1] if word[-1:] == "s" and _is_plural(word, code, corpus) else word)
-        for word, spelling in zip(words, spellings, strict=True)
-    ]
-    return [find(lemma, lemma).lower() for lemma in lemmas]  # meetings, meeting, meet
+        return find(word[:-1], word[:-1]) if _is_plural(word, code, corpus) else word
+
+    return [*map(str.lower, map(lemma_of, words, spellings))]
 
 
 def forms_of(lemmas: Set[str], code: str) -> dict[str, str]:
@@ -42,7 +42,7 @@ def forms_of(lemmas: Set[str], code: str) -> dict[str, str]:
 
 
 def _is_plural(word: str, code: str, corpus: Container[str]) -> bool:
-    return code == "en" and len(word) > 3 and word[:-1] in corpus
+    return code == "en" and word[-1:] == "s" and len(word) > 3 and word[:-1] in corpus
 
 
 def _dictionary(code: str) -> Mapping[str, str]:
@@ -58,4 +58,5 @@ def _dictionary(code: str) -> Mapping[str, str]:
 @lru_cache(maxsize=8)
 def _every_lemma(code: str) -> list[str]:
     """In the dictionary's order. Fetching them takes a second for German, so it is done once."""
-    return [*map(intern, _dictionary(code).values())]
+    dictionary = _dictionary(code)
+    return [*map(intern, map(dictionary.get, dictionary))]  # type: ignore[arg-type]

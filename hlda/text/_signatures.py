@@ -86,24 +86,33 @@ class _End:
     def passages(self, texts: Sequence[str], split: Callable[..., Stream]) -> list[np.ndarray]:
         """The positions of each passage's words, shape (documents, words)."""
         rows, parts = [], []
-        for row in np.flatnonzero(self._depths >= _FEWEST_WORDS).tolist():
+        long = np.flatnonzero(self._depths >= _FEWEST_WORDS)
+        n_sharing = self._n_sharing[self._positions(long, self._depths[long] - 1)]
+        for row in long[n_sharing < self._too_many].tolist():
             size = _SPARE_CHARACTERS + _WORD_CHARACTERS * self._depths[row]
             part = texts[row][-size:] if self._is_closing else texts[row][:size]
             if self._n_own[row] >= _MIN_SIGNS or (self._is_closing and _LINE_BREAK.search(part)):
                 rows.append(row)
                 parts.append(part)
-        written, found = split(parts, with_spans=True), {}
+        written = split(parts, with_spans=True)
+        found: dict[tuple[int, int], np.ndarray] = {}
         assert written.spans is not None
         for row, part, spans in zip(
             rows, parts, np.split(written.spans, written.starts[1:]), strict=False
         ):
+            if self._group(row, self._depths[row]) in found:  # all that it shares is a passage
+                continue
             for length in self._lengths(row, part, spans):
-                sharing, groups = self._rows_at[length - 1]
-                group = groups[sharing.searchsorted(row)]
-                if (length, group) not in found:
-                    positions = self._positions(sharing[groups == group, None], np.arange(length))
-                    found[length, group] = np.sort(positions)
+                if (key := self._group(row, length)) not in found:
+                    sharing, groups = self._rows_at[length - 1]
+                    positions = self._positions(sharing[groups == key[1], None], np.arange(length))
+                    found[key] = np.sort(positions)
         return [*found.values()]
+
+    def _group(self, row: int, length: int) -> tuple[int, int]:
+        """What the documents that agree with this one for `length` words have in common."""
+        rows, groups = self._rows_at[length - 1]
+        return length, groups[rows.searchsorted(row)]
 
     def _lengths(self, row: int, text: str, spans: np.ndarray) -> Iterator[int]:
         """The lengths of one document's passages. Clauses that the same documents have are one."""
