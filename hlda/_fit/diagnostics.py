@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from textwrap import shorten
-
 import numpy as np
 
 from hlda._core.fitted import Fitted
@@ -19,7 +17,6 @@ _TINY_LEAF = 3
 _MIN_TINY_LEAVES = 10
 _LARGE_SHARE, _LARGE_LEAF = 0.2, 100  # of the distinct documents; fewer are quickly read
 _NOTED_SHARE = 0.01
-_LONGEST_QUOTE = 200
 
 
 class TreeShapeWarning(UserWarning):
@@ -65,7 +62,7 @@ def note_what_was_set_aside(distinct: Distinct, record: Record) -> None:
     n_rows, n_empty = len(distinct.source), record.answers.n_empty
     n_copies = int(distinct.n_copies.sum()) - len(distinct.n_copies)
     notes = [
-        f"This passage recurs, and was not counted: {shorten(passage, _LONGEST_QUOTE)!r}."
+        f"Many documents repeat {passage}, which was not counted."
         for passage in getattr(record.columns.vectorizer, "boilerplate_", [])
     ]
     if n_empty + n_copies >= max(_NOTED_SHARE * n_rows, _MIN_DOCUMENTS):

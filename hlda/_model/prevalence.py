@@ -231,7 +231,7 @@ def movers_of(shares: Prevalence) -> list[Mover]:
     best = np.lexsort((q - p, -evidence), axis=0)[0]
     p, n, q, m = (values[best, np.arange(len(best))] for values in (p, n, q, m))
     # Bonferroni's correction, on exact limits: the normal ones are too bold so far out.
-    risk = RISK / (len(sides) * max(np.count_nonzero(shares.documents.any(axis=0)), 1))
+    risk = RISK / (len(sides) * max(int(shares.documents.any(axis=0).sum()), 1))
     (p_low, p_high), (q_low, q_high) = _exact_limits(p, n, risk), _exact_limits(q, m, risk)
     low = p - q - np.hypot(p - p_low, q_high - q)
     high = p - q + np.hypot(p_high - p, q - q_low)

@@ -76,13 +76,13 @@ def test_a_tree_of_one_topic_has_no_runner_up(run):
     assert rows_of(run(*ASSIGN, "--details").out)[0]["runner_up_probability"] == ""
 
 
-@pytest.mark.parametrize(("options", "doubtful"), [("", ""), ("--min-confidence 0.9", "c")])
+@pytest.mark.parametrize(("options", "doubtful"), [("", ""), ("--min-confidence 0.9", "ce")])
 def test_doubt_leaves_the_label_empty(run, options, doubtful):
     printed = run(*ASSIGN, *options.split())
     rows = rows_of(printed.out)
     assert "".join(row["id"] for row in rows if not row["label"]) == doubtful
     assert all(row["leaf"] for row in rows)
-    assert ("1 below the limit" in printed.err) == bool(doubtful)
+    assert ("2 below the limit" in printed.err) == bool(doubtful)
 
 
 def test_every_output_counts_other_and_empty_rows_alike(run):

@@ -343,7 +343,9 @@ def test_every_kind_of_blocks_is_read_in_order(client, model, kind):
 
 
 def test_one_seed_gives_one_tree_wherever_the_blocks_lie(client, model):
-    again = hlda.distributed.fit(HierarchicalLDA(random_state=0), as_futures(client))
+    again = hlda.distributed.fit(
+        HierarchicalLDA(random_state=0, other=0), as_futures(client), vocabulary=TERMS
+    )
     np.testing.assert_array_equal(again.components_, model.components_)
 
 
@@ -492,7 +494,7 @@ def test_killed_workers_change_nothing(client, model, kill_worker, monkeypatch, 
         return future
 
     monkeypatch.setattr(client, "submit", submit_and_kill)
-    again = fit(delayed(cut()), client, callback=lambda progress: kill_both_at("sweep"))
+    again = fit(delayed(cut()), client, TERMS, callback=lambda progress: kill_both_at("sweep"))
     assert killed
     np.testing.assert_array_equal(again.components_, model.components_)
 

@@ -173,7 +173,7 @@ def test_later_batches_of_counts_may_be_wider():
 def test_an_encoder_places_the_documents_of_both_passes():
     class Encoder:
         def encode(self, texts):
-            n_encoded.append(len(texts))
+            n_encoded.append(sum(text in leaf_of for text in texts))  # without the fingerprint's
             return np.eye(13)[[leaf_of[text] for text in texts]]
 
     leaf_of, n_encoded = dict(zip(TEXTS, LEAF, strict=True)), []
