@@ -24,6 +24,13 @@ _FIREFOX_OFFLINE = {
     "dom.push.connection.enabled": False,
     "services.settings.server": "data:,#remote-settings-dummy/v1",
 }
+# The panel that opens after a download would take the next test's keys.
+_FIREFOX_QUIET = {
+    "browser.download.alwaysOpenPanel": False,
+    "browser.download.panel.shown": True,
+    "focusmanager.testmode": True,
+    "ui.prefersReducedMotion": 1,
+}
 
 
 def find(name):
@@ -38,6 +45,6 @@ def launch(playwright, name, **options):
     # This channel drives an ordinary Firefox, through WebDriver BiDi.
     return playwright.firefox.launch(
         channel="moz-firefox",
-        firefox_user_prefs=_FIREFOX_OFFLINE | {"ui.prefersReducedMotion": 1},
+        firefox_user_prefs=_FIREFOX_OFFLINE | _FIREFOX_QUIET,
         **options,
     )
