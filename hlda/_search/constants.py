@@ -29,7 +29,9 @@ RELATED = 0.12  # the cosine that leaves need to merge, or one leaf would gather
 FEWEST_DOCUMENTS = 3  # of a final leaf: a pair is mostly two near-copies
 
 # The branches.
-BRANCH_RESOLUTION = 1.2  # of their modularity
+BRANCH_RESOLUTIONS = 0.9, 1.15, 1.45, 1.8  # of their modularity: a cut at only one is often chance
+N_CLOSEST = 6  # leaves, whose mean affinity with a leaf is the unit of its links
+LEAST_CLOSENESS = 0.04  # of that mean: below it, they are close by chance
 SAME_BRANCH = 0.25  # the mean cosine of the branches that subsamples give leaves, to share one
 CLEAN_GAP, LEAST_GAP = 4.0, 0.04  # in errors of the dendrogram, and at least, for an exact level
 BRANCH_WEIGHT = 4.0  # of a branch's gain beside its leaf's: it has seen more words

@@ -112,27 +112,29 @@ class _View:
         return cls(version.leaves, overlap, _cosines(version.leaves))
 
     def votes(self, members: np.ndarray, resolution: float) -> sparse.csr_array:
-        """(members, branches) documents, for the branches that this version would give them."""
+        """(members, branches) documents, for this version's branches at every resolution."""
         shared = self.overlap[members]
         among = np.flatnonzero(2 * shared.sum(axis=0) > self.overlap.sum(axis=0))
         if not len(among):
             return shared[:, among]
         # At full weight, one large leaf would hold together the small ones that resemble only it.
         weights = np.sqrt(self.leaves.sizes[among])
-        links = _affinity(self.leaves, self.cosines, among).clip(0) * weights * weights[:, None]
+        links = _locally_scaled(_affinity(self.leaves, self.cosines, among)).clip(0)
         links[np.diag_indices(len(among))] /= 2  # a leaf with itself is one pair, and not two
-        branch = communities(sparse.csr_array(links, dtype=np.float32), resolution)
-        return shared[:, among] @ indicator(branch, branch.max() + 1, np.float32).T
+        graph = sparse.csr_array(links * weights * weights[:, None], dtype=np.float32)
+        found = [communities(graph, resolution * each) for each in constants.BRANCH_RESOLUTIONS]
+        branches = sparse.vstack([indicator(each, each.max() + 1, np.float32) for each in found])
+        return shared[:, among] @ branches.T
 
 
 def _branches(views: list[_View], members: np.ndarray, resolution: float) -> np.ndarray:
-    """A branch for each of a parent's leaves. Those share one that most versions put together."""
+    """A branch for each of a parent's leaves. Those share one that most groupings put together."""
     if len(members) < 3:
         return np.arange(len(members))
     own = views[0].leaves[members].with_vector_cosines(views[0].cosines[np.ix_(members, members)])
     if (exact := _exact_level(own)) is not None:
         return exact
-    votes = [view.votes(members, constants.BRANCH_RESOLUTION * resolution**0.5) for view in views]
+    votes = [view.votes(members, resolution**0.5) for view in views]
     return alike(sparse.hstack(votes, format="csr"), constants.SAME_BRANCH)
 
 
@@ -173,6 +175,17 @@ def _affinity(leaves: Groups, cosines: np.ndarray, among: np.ndarray) -> np.ndar
     with_mean = cosines @ weights
     products = cosines - np.outer(with_mean, with_mean) / max(with_mean @ weights, 1e-12)
     return leaves[among].with_vector_cosines(products)
+
+
+def _locally_scaled(affinity: np.ndarray) -> np.ndarray:
+    """Each affinity over the mean of those that its two leaves have with their closest.
+
+    Leaves that are nearly alike would otherwise draw apart from the rest of their subject.
+    """
+    others = affinity - np.diag(affinity.diagonal())
+    closest = np.sort(others, axis=1)[:, -constants.N_CLOSEST :].mean(axis=1)
+    scale = np.sqrt(closest.clip(constants.LEAST_CLOSENESS))
+    return affinity / scale / scale[:, None]
 
 
 def _k_means(products: np.ndarray, sizes: np.ndarray, n_groups: int) -> np.ndarray:
