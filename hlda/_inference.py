@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -45,12 +46,9 @@ class Predictor:
         )
         self.leaf_paths = paths_to(self.leaves, parent, priors.depth)
 
-        self.by_term = by_term = sparse.csr_array(counts.T, dtype=np.float64)
-        self.ranker = Ranker(by_term, parent, n_documents, priors)
-        self.start = by_term.indptr.astype(np.int64)
-        self.node = by_term.indices.astype(np.int32)
-        self.count = by_term.data.astype(np.float32)
-        mass = by_term.sum(axis=0) + self.n_terms * priors.eta[level]
+        self._counts = counts
+        self.ranker = Ranker(sparse.csr_array(counts.T), parent, n_documents, priors)
+        mass = counts.sum(axis=1) + self.n_terms * priors.eta[level]
         self.scale = (1 / mass).astype(np.float32)
         self.floor = (priors.eta[level] / mass).astype(np.float32)
 
@@ -68,6 +66,11 @@ class Predictor:
         self._vector_weight = fitted.vector_weight
         self._sizes = n_documents[self.leaves]
         self._sums = None if fitted.vector_sums is None else fitted.vector_sums[self.leaves]
+
+    @cached_property
+    def by_term(self) -> sparse.csr_array:
+        """(terms, topics) counts."""
+        return sparse.csr_array(self._counts.T)
 
     def infer(
         self, counts: sparse.csr_array, n_threads: int = 1, vectors: np.ndarray | None = None

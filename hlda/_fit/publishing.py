@@ -37,14 +37,14 @@ def published(
     """Under Gibbs sampling, the training rows stay where the chain has them."""
     assert trained.paths is not None
     leaf, fitted = trained.paths[:, -1], replace(trained, paths=None)
-    rows = documents.distinct()
-    members = documents.only(rows)
+    rows, of_distinct = documents.distinct(), np.full(len(leaf), -1)
+    of_distinct[rows] = leaf[rows]
     placer = replace(
         Placer.of(fitted),
-        centres=Centres.of(members, leaf[rows], len(fitted.parent)),
+        centres=Centres.of(documents, of_distinct, len(fitted.parent)),
         codes=with_codes(Codes(), documents, leaf, coding),
         coders=coders_of(trained, documents, rows, coding),
-    ).with_limits(members, leaf[rows], is_vouched(documents, coding)[rows], settings.other)
+    ).with_limits(documents, of_distinct, is_vouched(documents, coding), settings.other)
     record = Record(fitted, placer, Answers(np.zeros(0, np.int64)), documents.columns)
     if settings.method == "gibbs":
         topic = leaf * ~documents.is_empty

@@ -9,7 +9,7 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from hlda._core.columns import Columns, Ids, StoredTokeniser, check_vocabulary
 from hlda._input.documents import as_text, column_names, ids_of, materialise, warn_of_whole_texts
 from hlda._input.embeddings import matched
 from hlda._input.matrices import as_counts
+from hlda._utils.threads import token_spans
 from hlda.text._non_answers import are_non_answers
 
 
@@ -93,9 +94,8 @@ class Documents:
         """What a model remembers a row by, in place of its text."""
         if self.texts is not None:
             return hash_texts(self.texts)
-        entries = np.column_stack([self.counts.indices, self.counts.data]).astype("<i4")
-        spans = pairwise(self.counts.indptr.tolist())
-        return _hashed(entries[start:stop].tobytes() for start, stop in spans)
+        spans = token_spans(self.counts.indptr.astype(np.int64))
+        return _hashed(chain.from_iterable(_as_bytes(self.counts[a:b]) for a, b in spans))
 
     def only(self, rows: np.ndarray) -> Documents:
         """These rows, by number."""
@@ -156,6 +156,11 @@ def hash_texts(texts: Iterable[Any]) -> np.ndarray:
     whole = (text if isinstance(text, str) else "\0".join(text) for text in texts)
     encoded = (text.encode(errors="surrogatepass") for text in whole)
     return _hashed(text.translate(None, b" \t\r\n") for text in encoded)
+
+
+def _as_bytes(counts: sparse.csr_array) -> Iterable[bytes]:
+    entries = np.column_stack([counts.indices, counts.data]).astype("<i4", copy=False).tobytes()
+    return (entries[8 * start : 8 * stop] for start, stop in pairwise(counts.indptr.tolist()))
 
 
 def _hashed(rows: Iterable[bytes]) -> np.ndarray:

@@ -40,9 +40,10 @@ cdef class Ranker:
     cdef const Kernels* kernels
     cdef const int32_t[::1] parent
     cdef const float[::1] log_branching
+    # A term's row has an entry for every node, or else for those that `node` lists.
     cdef int64_t[::1] start
     cdef int32_t[::1] node
-    cdef float[::1] gain
+    cdef float[::1] count, gain
 
     def __init__(self, counts, parent, n_documents, priors):
         self.kernels = chosen_kernels()
@@ -61,7 +62,7 @@ cdef class Ranker:
         sizes[sizes * DENSE_AT > self.n_nodes] = self.n_nodes
         self.start = np.concatenate([[0], np.cumsum(sizes)])
         self.node = np.zeros(sizes.sum() + 1, np.int32)
-        self.gain = np.zeros(sizes.sum() + 1, np.float32)
+        self.count, self.gain = np.zeros((2, sizes.sum() + 1), np.float32)
         cdef const int64_t[::1] first = counts.indptr.astype(np.int64)
         cdef const int32_t[::1] nodes = np.require(counts.indices, np.int32, "C")
         cdef const float[::1] values = np.require(counts.data, np.float32, "C")
@@ -82,6 +83,7 @@ cdef class Ranker:
                         at = self.start[term] + nodes[i]
                     else:
                         self.node[at] = nodes[i]
+                    self.count[at] = values[i]
                     self.gain[at] = fast_log(<float>(1 + part[nodes[i]] / mix))
                 for i in range(first[term], first[term + 1]):
                     part[nodes[i]] = 0
@@ -129,9 +131,8 @@ cdef class Placer:
     cdef Ranker ranker
     cdef Hyper hyper
     cdef const Kernels* kernels
-    cdef const int64_t[::1] start
-    cdef const int32_t[::1] node, leaves, rule_start
-    cdef const float[::1] count, scale, floor
+    cdef const int32_t[::1] leaves, rule_start
+    cdef const float[::1] scale, floor
     cdef const double[::1] log_reach, log_opening, rule_weight
     cdef const float[:, ::1] rule_point
     cdef const int32_t[:, ::1] leaf_paths
@@ -148,7 +149,6 @@ cdef class Placer:
     def __init__(self, model):
         self.ranker, self.hyper = model.ranker, hyper_of(model.priors)
         self.kernels = chosen_kernels()
-        self.start, self.node, self.count = model.start, model.node, model.count
         self.scale, self.floor, self.n_terms = model.scale, model.floor, model.n_terms
         self.leaves, self.leaf_paths = model.leaves, model.leaf_paths
         self.log_reach, self.log_opening = model.log_reach, model.log_opening
@@ -263,7 +263,11 @@ cdef class Placer:
     cdef void read_topics(self, const int32_t* terms) noexcept nogil:
         # Gives each node on a chosen path a row of `table`. Row 0 takes the other nodes' counts.
         cdef int32_t i, k, level, node
-        cdef int64_t at
+        cdef int64_t at, stride = self.stride
+        cdef const int64_t* start = &self.ranker.start[0]
+        cdef const int32_t* listed = &self.ranker.node[0]
+        cdef const int32_t* used = &self.used[0]
+        cdef const float* count = &self.ranker.count[0]
         cdef float* topic
         for k in range(self.n_used):
             self.row_of[self.used[k]] = 0
@@ -278,8 +282,13 @@ cdef class Placer:
         for at in range(<int64_t>(self.n_used + 1) * self.stride):
             self.table[at] = 0
         for i in range(self.n_entries):
-            for at in range(self.start[terms[i]], self.start[terms[i] + 1]):
-                self.topic(self.node[at])[i] = self.count[at]
+            topic, at = &self.table[i], start[terms[i]]
+            if start[terms[i] + 1] - at == self.ranker.n_nodes:
+                for k in range(self.n_used):
+                    topic[(k + 1) * stride] = count[at + used[k]]
+            else:
+                for at in range(at, start[terms[i] + 1]):
+                    topic[self.row_of[listed[at]] * stride] = count[at]
         for k in range(self.n_used):
             node = self.used[k]
             topic = self.topic(node)

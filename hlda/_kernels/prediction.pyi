@@ -13,7 +13,6 @@ def pooled_gains(
     total: float,
     pools: sparse.csr_array,
 ) -> np.ndarray: ...
-def summed_rows(table: sparse.csr_array, members: sparse.csr_array) -> sparse.csr_array: ...
 
 @final
 class DocumentGains:

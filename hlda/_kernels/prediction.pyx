@@ -14,7 +14,6 @@ from hlda._kernels.maths cimport fast_log, padded, prefetch
 from hlda._kernels.vector cimport Kernels, Leaf, chosen_kernels
 
 import numpy as np
-from scipy import sparse
 
 cdef float PRIOR = 10  # words of the root that a leaf starts with, so that tiny ones stay modest
 cdef int DENSE_FROM = 24  # a term that is in excess in one leaf in this many is added as a row
@@ -212,40 +211,56 @@ cdef class DocumentGains:
     cdef float in_all(self, const int32_t* terms, const float* counts, int32_t n_entries,
                       uint16_t* sums, float* out) noexcept nogil:
         # Writes a document's gain in every leaf, and returns its length.
-        cdef const uint8_t* waiting[MOST_ROWS + 4]
-        cdef const uint8_t* row
-        cdef const int32_t* place
         cdef const float* cost = &self.cost[0]
-        cdef const Listed* listed = <const Listed*>&self.listed[0]
-        cdef float n, length = 0, step = self.step
-        cdef int32_t at, k, n_waiting = 0, n_leaves = self.cost.shape[0]
+        cdef float length = 0, step = self.step
+        cdef int32_t at, k
         for at in range(n_entries):
             prefetch(&self.place[terms[at], 0])
-        for at in range(n_entries):
-            place, n = &self.place[terms[at], 0], counts[at]
-            length += n
-            if place[0] >= 0:
-                for k in range(place[0], place[1]):
-                    out[listed[k].leaf] += n * listed[k].steps
-            elif n == 1:
-                waiting[n_waiting] = &self.dense[-place[0], 0]
-                prefetch(waiting[n_waiting])
-                n_waiting += 1
-            else:
-                row = &self.dense[-place[0], 0]
-                for k in range(n_leaves):
-                    out[k] += n * row[k]
-            if n_waiting == MOST_ROWS or at == n_entries - 1:
-                for k in range(3):
-                    waiting[n_waiting + k] = &self.dense[0, 0]
-                memset(sums, 0, self.dense.shape[1] * sizeof(uint16_t))
-                self.kernels.add_bytes(sums, waiting, n_waiting, self.dense.shape[1])
-                for k in range(n_leaves):
-                    out[k] += sums[k]
-                n_waiting = 0
-        for k in range(n_leaves):
+            length += counts[at]
+        for k in range((n_entries + MOST_ROWS - 1) // MOST_ROWS):
+            at = k * MOST_ROWS
+            self.add_steps(terms + at, counts + at, min(n_entries - at, MOST_ROWS), sums, out)
+        for k in range(self.cost.shape[0]):
             out[k] = step * out[k] - length * cost[k]
         return length
+
+    cdef void add_steps(self, const int32_t* terms, const float* counts, int32_t n_entries,
+                        uint16_t* sums, float* out) noexcept nogil:
+        # No branch on a term's kind could be predicted, so terms are first sorted by kind, while
+        # their gains are fetched.
+        cdef const uint8_t* rows[MOST_ROWS + 4]
+        cdef int32_t others[MOST_ROWS + 1]
+        cdef const uint8_t* dense = &self.dense[0, 0]
+        cdef const uint8_t* row
+        cdef const int32_t* places = &self.place[0, 0]
+        cdef const int32_t* place
+        cdef const Listed* listed = <const Listed*>&self.listed[0]
+        cdef int64_t width = self.dense.shape[1]
+        cdef int32_t i, at, k, n_rows = 0, n_others = 0, n_leaves = self.cost.shape[0]
+        cdef bint is_row
+        cdef float n
+        for at in range(n_entries):
+            place = places + 2 * terms[at]
+            rows[n_rows], others[n_others] = dense - min(place[0], 0) * width, at
+            prefetch(rows[n_rows])
+            prefetch(listed + max(place[0], 0))
+            is_row = (place[0] < 0) & (counts[at] == 1)
+            n_rows += is_row
+            n_others += (1 - is_row) & ((place[0] < 0) | (place[0] < place[1]))
+        for k in range(3):
+            rows[n_rows + k] = dense
+        memset(sums, 0, width * sizeof(uint16_t))
+        self.kernels.add_bytes(sums, rows, n_rows, width)
+        for k in range(n_leaves):
+            out[k] += sums[k]
+        for i in range(n_others):
+            place, n = places + 2 * terms[others[i]], counts[others[i]]
+            for k in range(place[0], place[1]):
+                out[listed[k].leaf] += n * listed[k].steps
+            if place[0] < 0:
+                row = dense - place[0] * width
+                for k in range(n_leaves):
+                    out[k] += n * row[k]
 
     cdef float left_out(self, int32_t home, const float* at_home, const float* counts,
                         const float* rates, int32_t n, float length) noexcept nogil:
@@ -254,27 +269,3 @@ cdef class DocumentGains:
         self.kernels.leave_out(at_home, counts, counts, rates, n,
                                leaf_of(self.n_words[home], self.total), rest, sums)
         return sums[0] - length * log(1 + max(self.excess_total[home] - sums[2], 0.0) / rest.mass)
-
-
-def summed_rows(table, members):
-    """`members @ table` for a float32 CSR table and a CSR table of ones. Terms are not sorted."""
-    cdef const int32_t[::1] start = table.indptr, term = table.indices
-    cdef const int32_t[::1] first = members.indptr, member = members.indices
-    cdef const float[::1] count = table.data
-    cdef int64_t room = 1 + min(np.diff(table.indptr)[members.indices].sum(dtype=np.int64),
-                                int(members.shape[0]) * int(table.shape[1]))
-    cdef int32_t[::1] ends = np.zeros(first.shape[0], np.int32), terms = np.empty(room, np.int32)
-    cdef float[::1] sums = np.empty(room, np.float32), total = np.zeros(table.shape[1], np.float32)
-    cdef int32_t group, k, at, w, n = 0
-    with nogil:
-        for group in range(first.shape[0] - 1):
-            for k in range(first[group], first[group + 1]):
-                for at in range(start[member[k]], start[member[k] + 1]):
-                    w = terms[n] = term[at]
-                    n += (total[w] == 0) & (count[at] != 0)
-                    total[w] += count[at]
-            for at in range(ends[group], n):
-                sums[at], total[terms[at]] = total[terms[at]], 0
-            ends[group + 1] = n
-    arrays = np.array(sums[:n]), np.array(terms[:n]), np.asarray(ends)
-    return sparse.csr_array(arrays, (members.shape[0], table.shape[1]))

@@ -7,14 +7,14 @@ length and match nothing, so they are evidence against every group.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
 from hlda._core.fitted import Fitted
 from hlda._input.corpus import Documents
-from hlda._utils.tables import indicator, row_of, unit_rows
+from hlda._kernels.rows import paired_products, squared_lengths, summed_rows, unit_tfidf
+from hlda._utils.tables import indicator, presence, unit_rows
 
 _VECTOR_SHARE = 2 / 3  # of the likeness of a document that has a vector
 _TINY = 1e-6
@@ -30,11 +30,12 @@ class Centres:
 
     @classmethod
     def of(cls, documents: Documents, group: np.ndarray, n_groups: int) -> Centres:
-        """A document of group -1 is in none."""
-        n_terms, vectors = documents.counts.shape[1], documents.vectors
-        mean = None if vectors is None else vectors.mean(axis=0, dtype=float).astype(np.float32)
-        frequency = np.bincount(documents.counts.indices, minlength=n_terms)
-        empty = cls(sparse.csr_array((0, n_terms)), None, frequency, len(documents), mean)
+        """A document of group -1 is in none, and has no say in the weights."""
+        counts, vectors, is_in, mean = documents.counts, documents.vectors, group >= 0, None
+        if vectors is not None:
+            mean = vectors.mean(axis=0, dtype=float, where=is_in[:, None]).astype(np.float32)
+        frequency = (is_in @ presence(counts)).astype(np.int64)
+        empty = cls(sparse.csr_array((0, counts.shape[1])), None, frequency, int(is_in.sum()), mean)
         return empty.of_others(documents, group, n_groups)
 
     @classmethod
@@ -57,7 +58,7 @@ class Centres:
         sums = None if vectors is None else members @ vectors
         if sums is None and self.mean_vector is not None:
             sums = np.zeros((n_groups, len(self.mean_vector)), np.float32)
-        return replace(self, words=sparse.csr_array(members @ words), vectors=sums)
+        return replace(self, words=summed_rows(words, members), vectors=sums)
 
     def regrouped(self, members: sparse.csr_array) -> Centres:
         """`members` has a row for each new group, with a one for each old group in it."""
@@ -119,9 +120,9 @@ class Centres:
         self, documents: Documents, groups: np.ndarray, leave_out: bool
     ) -> tuple[np.ndarray, np.ndarray | None]:
         words, vectors = self._rows(documents)
-        own = _squares(words)[:, None] if leave_out else None
-        products = np.column_stack([_products(words, self.words, group) for group in groups.T])
-        by_words = _normalised(products, _squares(self.words)[groups], own)
+        own = squared_lengths(words)[:, None] if leave_out else None
+        products = np.column_stack([paired_products(words, self.words, k) for k in groups.T])
+        by_words = _normalised(products, squared_lengths(self.words)[groups], own)
         if vectors is None or self.vectors is None:
             return by_words, None
         own = _squares(vectors)[:, None] if leave_out else None
@@ -134,10 +135,7 @@ class Centres:
         counts, vectors = documents.counts, documents.vectors
         idf_of_unknown = np.log(self.n_documents + 1) + 1
         idf = (idf_of_unknown - np.log(self.document_frequency + 1)).astype(np.float32)
-        values = (1 + np.log(counts.data, dtype=np.float32)) * idf[counts.indices]
-        words = sparse.csr_array((values, counts.indices, counts.indptr), counts.shape)
-        lengths = np.sqrt(_squares(words) + documents.n_unknown * idf_of_unknown**2)
-        words.data /= np.repeat(lengths.astype(np.float32), np.diff(counts.indptr))
+        words = unit_tfidf(counts, idf, documents.n_unknown * idf_of_unknown**2)
         if vectors is None or self.mean_vector is None:
             return words, None
         return words, unit_rows((vectors - self.mean_vector) * vectors.any(axis=1, keepdims=True))
@@ -153,24 +151,5 @@ def _normalised(products: np.ndarray, squares: np.ndarray, own: np.ndarray | Non
     return np.where(squares > 1e3 * _TINY, products / np.sqrt(squares.clip(_TINY)), 0)
 
 
-def _squares(table: sparse.csr_array | np.ndarray) -> np.ndarray:
-    if isinstance(table, np.ndarray):
-        return np.square(table).sum(axis=1, dtype=float)
-    squares = sparse.csr_array((np.square(table.data), table.indices, table.indptr), table.shape)
-    return squares @ np.ones(table.shape[1], np.float32)
-
-
-def _products(rows: sparse.csr_array, centres: sparse.csr_array, group: np.ndarray) -> np.ndarray:
-    """The product of each row with the centre of its group, one dense centre at a time."""
-    order = np.argsort(group, kind="stable")
-    rows, dense = rows[order], np.zeros(rows.shape[1], np.float32)
-    present, first = np.unique(group[order], return_index=True)
-    bounds = rows.indptr[np.append(first, len(order))].tolist()
-    for k, (start, stop) in zip(present.tolist(), pairwise(bounds), strict=True):
-        terms, values = row_of(centres, k)
-        dense[terms] = values
-        rows.data[start:stop] *= dense[rows.indices[start:stop]]
-        dense[terms] = 0
-    products = np.empty(len(order))
-    products[order] = rows @ np.ones(rows.shape[1], np.float32)
-    return products
+def _squares(vectors: np.ndarray) -> np.ndarray:
+    return np.square(vectors).sum(axis=1, dtype=float)

@@ -87,25 +87,25 @@ class Placer:
         return self.predictor.infer(counts, n_threads, documents.vectors)
 
     def with_limits(
-        self, members: Documents, leaf: np.ndarray, is_vouched: np.ndarray, share: float
+        self, documents: Documents, leaf: np.ndarray, is_vouched: np.ndarray, share: float
     ) -> Placer:
-        """Limits that set aside at most `share` of rows like `members`, which made the centres.
+        """Limits that set aside at most `share` of rows like those that made the centres.
 
-        The share is lowered by a margin for chance, since the members are only a sample. Members
-        that fall short leave the centres, or they would vouch for themselves.
+        Those have a `leaf`, and the others -1. The share is lowered by a margin for chance, since
+        they are only a sample. Rows that fall short leave the centres, or they would vouch for
+        themselves.
         """
-        if not share or not len(members) or self.fitted.priors.depth == 1:
+        n_members = np.count_nonzero(leaf >= 0)
+        if not share or not n_members or self.fitted.priors.depth == 1:
             return self
         assert self.centres is not None
-        share = max(
-            share - _STANDARD_ERRORS * np.sqrt(share * (1 - share) / len(members)), share / 3
-        )
+        share = max(share - _STANDARD_ERRORS * np.sqrt(share * (1 - share) / n_members), share / 3)
         limits = []
-        for documents, most in zip(members.with_and_without_vectors(), _ALIKE, strict=False):
-            likeness = self._likeness(documents, leaf, leave_out=True)[:, -1]
-            limits.append(min(float(np.quantile(likeness, share, method="lower")), most))
+        for kind, most in zip(documents.with_and_without_vectors(), _ALIKE, strict=False):
+            likeness = self._likeness(kind, leaf, leave_out=True)[:, -1]
+            limits.append(min(float(np.quantile(likeness[leaf >= 0], share, method="lower")), most))
         stays = is_vouched | (likeness >= limits[-1])
-        centres = self.centres.of_others(members, np.where(stays, leaf, -1), len(self.centres))
+        centres = self.centres.of_others(documents, np.where(stays, leaf, -1), len(self.centres))
         return replace(self, centres=centres, limits=(limits[0], limits[-1]))
 
     def place(self, documents: Documents, inference: Inference) -> tuple[np.ndarray, np.ndarray]:
@@ -249,9 +249,11 @@ class Placer:
         self, documents: Documents, leaf: np.ndarray, leave_out: bool = False
     ) -> np.ndarray:
         paths = paths_to(leaf, self.fitted.parent, self.fitted.priors.depth)
-        blocks = np.array_split(np.arange(len(leaf)), 1 + len(leaf) // _ROWS_AT_ONCE)
-        along = self._subtrees.likeness_along
-        return np.concatenate([along(documents.only(k), paths[k], leave_out) for k in blocks])
+        along, likeness = self._subtrees.likeness_along, np.empty_like(paths[:, 1:], float)
+        # In order of their leaves, so that a block needs few of the centres.
+        for rows in np.array_split(np.argsort(leaf), 1 + len(leaf) // _ROWS_AT_ONCE):
+            likeness[rows] = along(documents.only(rows), paths[rows], leave_out)
+        return likeness
 
     @cached_property
     def _name_of(self) -> np.ndarray:

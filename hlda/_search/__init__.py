@@ -36,7 +36,8 @@ def find_paths(corpus: Distinct, settings: Settings) -> np.ndarray:
     with Map(settings.n_threads) as run, threadpool_limits(1, "blas"):
         leaf, leaves, versions = find_leaves(corpus, rows, None, resolution, run)
         if settings.branching is None:
-            paths = arrange(leaves, versions, np.full((len(leaves), settings.depth), -1), settings)
+            unfixed = np.full((len(leaves), settings.depth), -1)
+            paths = arrange(leaves, versions, unfixed, settings, run)
         else:
             paths = with_branching(corpus.documents(rows), leaf, settings.branching)
             leaf, paths = paths[:, -1], paths[np.unique(paths[:, -1], return_index=True)[1]]

@@ -50,7 +50,7 @@ def extend(
             resolution = settings.resolution * resolution_of_priors(settings, depth - 1)
             finer = _batch_resolution(known.sizes.sum(), len(leaf))
             found, leaves = _search(batch, rows, known, resolution, finer, run)
-            paths = _with_new_topics(leaves, paths, n_old, settings)
+            paths = _with_new_topics(leaves, paths, n_old, settings, run)
             best = _best_leaves(documents[rows], leaves, found, paths, run)
             leaf[rows] = np.where(found < len(known), best, found)
     parent = np.full(paths.max() + 1, -1, np.int32)
@@ -78,13 +78,13 @@ def _search(
 
 
 def _with_new_topics(
-    leaves: Groups, known: np.ndarray, n_topics: int, settings: Settings
+    leaves: Groups, known: np.ndarray, n_topics: int, settings: Settings, run: Map
 ) -> np.ndarray:
     """(leaves, depth) topics. The first leaves have the `known` paths, among `n_topics`."""
     if len(leaves) == len(known):
         return known
     kept = np.vstack([known, _old_branches(leaves, known)])
-    paths = arrange(leaves, [], kept, settings)
+    paths = arrange(leaves, [], kept, settings, run)
     for level in range(1, paths.shape[1]):
         is_new = (
             paths[:, level] > kept[:, level].max()

@@ -13,17 +13,19 @@ from scipy.spatial.distance import squareform
 
 from hlda._core.paths import numbered
 from hlda._core.settings import MAX_DEPTH, Settings
+from hlda._kernels.rows import all_products
 from hlda._search import constants
 from hlda._search.graph import alike, communities, dendrogram, main_axis
 from hlda._search.leaves import Version
 from hlda._search.score import Bonus, Groups, Score
 from hlda._utils.tables import indicator, rows_by_group, unit_rows
+from hlda._utils.threads import Map
 
 _K_MEANS_PASSES = 10
 
 
 def arrange(
-    leaves: Groups, versions: Sequence[Version], kept: np.ndarray, settings: Settings
+    leaves: Groups, versions: Sequence[Version], kept: np.ndarray, settings: Settings, run: Map
 ) -> np.ndarray:
     """(leaves, depth) paths. `kept` holds the nodes that are fixed already, and -1 elsewhere.
 
@@ -31,7 +33,7 @@ def arrange(
     branch that differs from both its parent and its leaves, whatever the width of `kept`.
     """
     itself = Version(leaves, sparse.csr_array(sparse.diags_array(leaves.sizes.clip(1))))
-    views = [_View.of(version, len(leaves)) for version in (itself, *versions)]
+    views = run(lambda version: _View.of(version, len(leaves)), (itself, *versions))
     levels, sizes = [np.zeros(len(leaves), np.int32)], leaves.sizes
     finds_depth = settings.finds_depth and kept.max() < 0
     for level in range(1, (MAX_DEPTH if finds_depth else kept.shape[1]) - 1):
@@ -159,12 +161,7 @@ def _cosines(leaves: Groups) -> np.ndarray:
     """(leaves, leaves), of their words in TF-IDF."""
     words, totals = leaves.words.copy(), leaves.words.T @ np.ones(len(leaves))
     words.data *= (1 + np.log((1 + leaves.sizes.sum()) / (1 + totals)).clip(0))[words.indices]
-    by_term = unit_rows(words).T.tocsr()
-    shared, step = by_term[np.diff(by_term.indptr) > 1], 1 + constants.SCORE_CELLS // len(leaves)
-    cosines = np.zeros((len(leaves),) * 2, np.float32)
-    for first in range(0, shared.shape[0], step):
-        block = shared[first : first + step].toarray()
-        cosines += block.T @ block
+    cosines = all_products(unit_rows(words))
     np.fill_diagonal(cosines, 1)
     return cosines
 

@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from hlda._kernels.neighbours import links_by_group
+from hlda._kernels.rows import all_products
 from hlda._search import constants
 from hlda._search.distinct import Distinct, uniform
 from hlda._search.graph import alike, communities, dendrogram, neighbour_graph
@@ -66,6 +67,7 @@ class _Result(NamedTuple):
     """What the search of one subsample gives, for all the documents."""
 
     leaf: np.ndarray
+    leaves: Groups
     cost: float  # of a leaf
     lead: np.ndarray  # in nats, of held-out documents over the same with their words shuffled
 
@@ -95,7 +97,7 @@ class _Search:
                 bar.update()
                 return result
 
-            labels, costs, leads = zip(
+            labels, found, costs, leads = zip(
                 *self._run(search, range(constants.N_SUBSAMPLES)), strict=True
             )
         leaf = self._recurring(np.column_stack(labels))
@@ -106,7 +108,7 @@ class _Search:
         members = indicator(leaf, max(self._n_known, leaf.max() + 1), np.float32)
         versions = [
             Version(leaves, sparse.csr_array(members @ indicator(each, len(leaves)).T))
-            for each, leaves in zip(labels, map(self._leaves, labels), strict=True)
+            for each, leaves in zip(labels, found, strict=True)
         ]
         return Found(leaf, self._leaves(leaf), versions)
 
@@ -120,7 +122,7 @@ class _Search:
             if merged.max() + 1 == len(merged):
                 break
             leaf, score = merged[leaf], Score(score.leaves.pooled(merged))
-        return _Result(leaf, cost, lead)
+        return _Result(leaf, score.leaves, cost, lead)
 
     def _fine_leaves(self, number: int) -> tuple[np.ndarray, np.ndarray]:
         """Cut a subsample's graph into communities, reassign, and place the other documents."""
@@ -168,8 +170,9 @@ class _Search:
         number = np.arange(n_leaves)
         if n_leaves < 2:
             return number
-        words = unit_rows(score.excess.sqrt())
-        cosines = score.leaves.with_vector_cosines((words @ words.T).toarray())
+        roots = score.excess.copy()
+        np.sqrt(roots.data, out=roots.data)
+        cosines = score.leaves.with_vector_cosines(all_products(unit_rows(roots)))
         cosines[:n_known, :n_known] = 0
         merges = dendrogram(cosines)
         is_related = 1 - merges[:, 2] > constants.RELATED * min(self._resolution, 1)

@@ -12,7 +12,8 @@ from scipy import sparse
 
 from hlda._core.embeddings import VectorModel
 from hlda._core.fitted import Fitted
-from hlda._kernels.prediction import DocumentGains, excess_counts, pooled_gains, summed_rows
+from hlda._kernels.prediction import DocumentGains, excess_counts, pooled_gains
+from hlda._kernels.rows import summed_rows
 from hlda._search import constants
 from hlda._utils.tables import indicator, unit_rows
 from hlda._utils.threads import Map
