@@ -14,10 +14,11 @@ from hlda._fit.coding import Coding, coders_of, is_vouched, with_codes
 from hlda._input.corpus import Documents
 from hlda._model.centres import Centres
 from hlda._model.codes import Codes
-from hlda._model.placer import DROPPED, Placer
+from hlda._model.placer import DROPPED, OTHER, Placer
 from hlda._model.placing import Placement, statuses_of
 from hlda._model.record import Answers, Record
 from hlda._training import joining
+from hlda._utils.randomness import stream
 from hlda._utils.tables import indicator
 
 
@@ -26,6 +27,7 @@ class Share(NamedTuple):
 
     fitted: Fitted | None  # None if none of them is in a leaf
     answers: Answers
+    other: np.ndarray  # int64: the numbers in the corpus of those that went to Other
 
 
 def published(
@@ -89,26 +91,27 @@ def grown(
     return replace(record, answers=replace(answers, hashes=batch.hashes), chain=None)
 
 
-def share_of(placed: Placement, rng: np.random.Generator) -> Share:
+def share_of(placed: Placement, numbers: np.ndarray, seed: int) -> Share:
     """The placer stays the sample's, so that each row is counted where `predict` will put it."""
     rows = np.flatnonzero((placed.leaf >= 0) & placed.documents.has_evidence)
     words, guide, fitted = placed.documents.only(rows), placed.record.placer.fitted, None
     if len(rows):
-        leaf = placed.leaf[rows]
+        leaf, rng = placed.leaf[rows], stream(seed, 3, int(numbers[0]))
         fitted = joining.share_of(guide, words.counts, leaf, words.vectors, rng, placed.n_threads)
-    return Share(fitted, placed.answers.totals())
+    return Share(
+        fitted, placed.answers.totals(), numbers[placed.has_status(OTHER)].astype(np.int64)
+    )
 
 
-def summed(first: Share, *others: Share) -> Share:
-    trees, answers = [share.fitted for share in (first, *others) if share.fitted], first.answers
-    for share in others:
-        answers = answers.after(share.answers)
-    return Share(joining.summed(*trees) if trees else None, answers.totals())
+def summed(*shares: Share) -> Share:
+    trees, answers, other = zip(*shares, strict=True)
+    fitted = joining.summed(*filter(None, trees)) if any(trees) else None
+    return Share(fitted, Answers.summed(*answers), np.concatenate(other))
 
 
 def with_share(record: Record, share: Share) -> Record:
     """The model with more rows counted in. It then holds no row's own answer."""
-    fitted, answers = summed(Share(record.fitted, record.answers), share)
+    fitted, answers, _ = summed(Share(record.fitted, record.answers, share.other), share)
     assert fitted is not None
     placer = replace(record.placer, fitted=replace(record.placer.fitted, profiles=None))
     return replace(record, fitted=fitted, placer=placer, answers=answers, ids=None)

@@ -16,7 +16,7 @@ from hlda._fit.coding import with_found_topics
 from hlda._fit.loop import Loop
 from hlda._fit.publishing import grown, published
 from hlda._fit.steering import Steering, steer_growth
-from hlda._fit.updating import updated
+from hlda._fit.updating import FEWEST_STRANGERS, updated, with_subjects
 from hlda._input.corpus import Documents
 from hlda._input.documents import as_text, check_index, ids_of
 from hlda._input.embeddings import fit_vectors, vectors_for
@@ -132,9 +132,29 @@ def update(X: Any, embeddings: Any, parameters: Parameters, record: Record) -> R
             "streamed, fitted on Dask or saved by an earlier release. Fit it again, or use "
             "partial_fit."
         )
+    return updated(record, _later(X, embeddings, parameters, record), settings.n_threads)
+
+
+def worth_searching(other: np.ndarray, n_sampled: int, parameters: Parameters) -> np.ndarray:
+    """A spread of the rows in Other, no larger than the sample; none if the shape is given."""
+    is_open = check_parameters(parameters).branching is None and parameters["new_branches"]
+    n_rows = min(len(other), n_sampled) if is_open and len(other) >= FEWEST_STRANGERS else 0
+    return other[np.linspace(0, len(other) - 1, n_rows).astype(int)]
+
+
+def search_other(X: Any, embeddings: Any, parameters: Parameters, record: Record) -> Record | None:
+    """The model of a sample with the subjects that it missed, if rows of its Other show any.
+
+    All rows must then be counted again, since any of them may suit a new subject.
+    """
+    batch, settings = _later(X, embeddings, parameters, record), check_parameters(parameters)
+    new = with_subjects(record, batch, settings.n_threads)
+    return new if len(new.tree) > len(record.tree) else None
+
+
+def _later(X: Any, embeddings: Any, parameters: Parameters, record: Record) -> Documents:
     batch = Documents.in_more_columns(X, record.columns, record.n_terms, None)
-    batch = batch.with_vectors(vectors_of(record, batch, embeddings, parameters["encoder"]))
-    return updated(record, batch, settings.n_threads)
+    return batch.with_vectors(vectors_of(record, batch, embeddings, parameters["encoder"]))
 
 
 def _train(

@@ -15,15 +15,17 @@ from hlda._core.columns import Ids
 from hlda._core.fitted import Fitted
 from hlda._core.settings import Settings
 from hlda._input.corpus import Documents
+from hlda._model.centres import Centres
 from hlda._model.labelling import labelled
-from hlda._model.placer import DROPPED, OTHER, Split
+from hlda._model.placer import ALIKE, DROPPED, OTHER, Split
 from hlda._model.placing import Placement
 from hlda._model.record import Answers, Record
 from hlda._training.trainer import start
 from hlda._utils.tables import indicator, leaf_profiles, unit_rows
 
 # A leaf of the new rows is a new subject if this many of them, and this share, are strangers.
-_FEWEST_STRANGERS, _SHARE_OF_STRANGERS = 10, 1 / 4
+FEWEST_STRANGERS, _SHARE_OF_STRANGERS = 10, 1 / 4
+_CLEARLY = 1.5  # times as like each other as they are like their old leaves
 _ONE_SUBJECT = 0.15  # the cosine between the words of two such leaves that joins them
 # Two people hardly write the same text of this many words, so files that share some overlap.
 _LONG_TEXT, _OVERLAP = 8, 0.05
@@ -37,11 +39,7 @@ def updated(record: Record, batch: Documents, n_threads: int) -> Record:
     if not len(rows):
         return replace(record, new_ids=None)
     ids, batch = _joined_ids(record.ids, batch.ids, rows), batch.only(rows)
-    fitted = record.fitted.widened(len(record.tree), batch.counts.shape[1])
-    new = replace(record, fitted=fitted, columns=batch.columns, ids=ids, chain=None, new_ids=None)
-    subject = _new_subjects(Placement(new, batch, n_threads))
-    if (subject >= 0).any():
-        new = _with_leaves(new, batch, subject)
+    new = replace(with_subjects(record, batch, n_threads), ids=ids, chain=None, new_ids=None)
     placed = Placement(new, batch, n_threads)
     added = placed.answers.after(old)
     answers = Answers(
@@ -51,10 +49,18 @@ def updated(record: Record, batch: Documents, n_threads: int) -> Record:
         np.append(old.status, np.asarray(added.status)),
         np.append(old.hashes, batch.hashes),
     )
-    new = replace(new, answers=answers)
-    if len(new.tree) == len(record.tree):
+    return replace(new, answers=answers)
+
+
+def with_subjects(record: Record, batch: Documents, n_threads: int) -> Record:
+    """With the batch's terms, and a labelled leaf for each new subject. No row is counted."""
+    fitted = record.fitted.widened(len(record.tree), batch.counts.shape[1])
+    new = replace(record, fitted=fitted, columns=batch.columns)
+    subject = _new_subjects(Placement(new, batch, n_threads))
+    if (subject < 0).all():
         return new
-    found = labelled(new, batch.texts, placed.leaf).automatic_labels
+    new = _with_leaves(new, batch, subject)
+    found = labelled(new, batch.texts, Placement(new, batch, n_threads).leaf).automatic_labels
     return replace(new, automatic_labels=found | record.frozen_labels())
 
 
@@ -85,36 +91,50 @@ def _new_subjects(placed: Placement) -> np.ndarray:
     )
     rows = np.intersect1d(np.flatnonzero(is_free & batch.has_evidence), batch.distinct())
     subject, members = np.full(len(batch), -1), batch.only(rows)
-    if len(rows) < _FEWEST_STRANGERS or placed.record.tree.depth == 1:
+    if len(rows) < FEWEST_STRANGERS or placed.record.tree.depth == 1:
         return subject
+    likeness = placer.centres.likeness(batch, placed.as_fitted.leaf[:, None])[:, 0]
     is_stranger = placed.has_status(OTHER)
     if max(placer.limits) == -1:  # it sets no row aside, so those stand out that suit it least
-        likeness = placer.centres.likeness(batch, placed.as_fitted.leaf[:, None])[:, 0]
-        is_stranger = likeness < np.median(likeness) / 2
+        is_stranger |= likeness < np.median(likeness) / 2
     settings = Settings(depth=2, n_threads=placed.n_threads)
     leaf = np.asarray(start(members.counts, settings, 0, members.vectors).result()[0].paths)[:, 1]
     n_strangers, sizes = np.bincount(leaf, is_stranger[rows]), np.bincount(leaf)
-    leaves = np.flatnonzero((n_strangers >= _SHARE_OF_STRANGERS * sizes) & (sizes > 0))
     # The words are weighed as in the old rows, or a batch on one subject would hide what it shares.
     centres = placer.centres.widened(members).of_others(members, leaf, len(sizes))
+    is_subject = _suit_better(centres, members, leaf, likeness[rows])
+    leaves = np.flatnonzero((n_strangers >= _SHARE_OF_STRANGERS * sizes) & is_subject)
     words = unit_rows(centres.words[leaves])
     group = connected_components(words @ words.T >= _ONE_SUBJECT, directed=False)[1]
     n_held = np.bincount(group, n_strangers[leaves])
     for number, found in enumerate(np.argsort(-n_held, kind="stable")):
-        if n_held[found] >= _FEWEST_STRANGERS:
+        if n_held[found] >= FEWEST_STRANGERS:
             subject[rows[np.isin(leaf, leaves[group == found])]] = number
     return subject
+
+
+def _suit_better(
+    centres: Centres, members: Documents, leaf: np.ndarray, to_old: np.ndarray
+) -> np.ndarray:
+    """Whether most rows of each leaf are alike, and far more so than they are like the old tree.
+
+    The weakest rows of an old topic also find each other, and so do rows that share a stray word.
+    """
+    to_new = centres.likeness(members, leaf[:, None], leave_out=True)[:, 0]
+    is_better = to_new > np.maximum(_CLEARLY * to_old, ALIKE[0])
+    return 2 * np.bincount(leaf, is_better) > np.bincount(leaf)
 
 
 def _with_leaves(record: Record, batch: Documents, subject: np.ndarray) -> Record:
     """Each subject gets a path of its own from the root, and may take any row that is not old."""
     placer, n_subjects = record.placer, subject.max() + 1
-    assert placer.centres is not None and record.answers.hashes is not None
+    assert placer.centres is not None
     fitted, leaves = _with_paths(record.fitted, batch, subject)
     parts = placer.centres.counting(batch.only(batch.distinct())).of_others(
         batch, subject, n_subjects
     )
-    unseen = np.setdiff1d(record.answers.hashes, placer.settled.hashes)
+    old = placer.settled.hashes if record.answers.hashes is None else record.answers.hashes
+    unseen = np.setdiff1d(old, placer.settled.hashes)
     placer = replace(
         placer,
         topic=np.append(placer.topic, leaves).astype(np.int32),

@@ -92,17 +92,19 @@ class Centres:
         n_documents = self.n_documents + len(documents)
         return replace(self, document_frequency=frequency, n_documents=n_documents)
 
-    def likeness(self, documents: Documents, groups: np.ndarray) -> np.ndarray:
-        """The likeness of each document to each group in its row of `groups`."""
-        return _blend(*self._cosines(documents, groups, leave_out=False))
+    def likeness(
+        self, documents: Documents, groups: np.ndarray, leave_out: bool = False
+    ) -> np.ndarray:
+        """The likeness of each document to each group in its row of `groups`.
+
+        With `leave_out`, each document is in its groups, and is first taken out of their centres.
+        """
+        return _blend(*self._cosines(documents, groups, leave_out))
 
     def likeness_along(
         self, documents: Documents, paths: np.ndarray, leave_out: bool
     ) -> np.ndarray:
-        """(documents, depth - 1): the likeness to each path, down to each level below the root.
-
-        With `leave_out`, each document is on its path, and is first taken out of the centres.
-        """
+        """(documents, depth - 1): the likeness to each path, down to each level below the root."""
         by_words, by_vectors = self._cosines(documents, paths, leave_out)
         mean = by_words[:, 1:].cumsum(axis=1) / np.arange(1, paths.shape[1])
         # Words that every topic uses are weak evidence for one. Centring has done this for vectors.

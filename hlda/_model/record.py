@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,6 +58,10 @@ class Answers:
         """These rows, with the counts of earlier ones too, whose tree may have had fewer topics."""
         n_rows = np.pad(earlier.n_rows, (0, len(self.n_rows) - len(earlier.n_rows)))
         return replace(self, n_rows=self.n_rows + n_rows, n_empty=self.n_empty + earlier.n_empty)
+
+    @classmethod
+    def summed(cls, first: Answers, *others: Answers) -> Answers:
+        return reduce(cls.after, others, first).totals()
 
     def totals(self) -> Answers:
         return Answers(self.n_rows, self.n_empty)

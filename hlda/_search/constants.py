@@ -38,5 +38,6 @@ BRANCH_WEIGHT = 4.0  # of a branch's gain beside its leaf's: it has seen more wo
 
 # The documents that are searched. Past these the shape hardly changes, and the rest are placed.
 SAMPLE_DOCUMENTS, SAMPLE_ENTRIES = 30_000, 4_000_000
+GROWTH = 0.2  # the power by which the resolution rises with the corpus, past the sample
 MISFITS = 0.2  # of a sample's size: the worst predicted of the rest, searched for rare subjects
 SCORE_CELLS = 250_000  # (documents, leaves) scores that a thread holds at once

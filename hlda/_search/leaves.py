@@ -44,12 +44,13 @@ def find_leaves(
     Those that fit worst are then searched too.
     """
     sample, leaf = corpus.sample(rows), np.empty(len(corpus.keys), np.int32)
+    resolution *= (len(rows) / len(sample)) ** constants.GROWTH
     found = _Search(corpus, sample, known, resolution, run).consensus()
     leaf[sample], rest = found.leaf, np.setdiff1d(rows, sample)
     if not len(rest):
         return found._replace(leaf=leaf[rows])
     score, fit = Score(found.leaves), np.full(len(leaf), np.inf)
-    log_rates = np.log(found.leaves.words.sum(axis=0) + 0.5)
+    log_rates = np.log(found.leaves.words.sum(axis=0) + 0.5) + score.root_gains  # of the root
     with progress_bar("Placing", "document", len(rest), unit_scale=True) as bar:
         for part in np.array_split(rest, 1 + len(rest) // len(sample)):
             documents = corpus.documents(part)

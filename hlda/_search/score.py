@@ -112,7 +112,7 @@ class Score:
         )
         self.excess.eliminate_zeros()
         self._root = _rates(totals - self.excess.T @ np.ones(len(leaves), np.float32))
-        self._root_gains = np.log(self._root / frequencies)  # of each term
+        self.root_gains = np.log(self._root / frequencies)  # of each term
 
     @cached_property
     def _words(self) -> DocumentGains:
@@ -165,11 +165,11 @@ class Score:
     def of_words(self) -> float:
         """The nats by which the leaves predict their own words above the corpus's frequencies."""
         alone = indicator(np.arange(len(self.leaves)), len(self.leaves))
-        return float((self._pooled_words(alone) + self.leaves.words @ self._root_gains).sum())
+        return float((self._pooled_words(alone) + self.leaves.words @ self.root_gains).sum())
 
     def of_new(self, documents: Groups) -> np.ndarray:
         """The nats by which its best leaf predicts each document above those frequencies."""
-        return self.choose(documents).gain + documents.words @ self._root_gains
+        return self.choose(documents).gain + documents.words @ self.root_gains
 
     def of_pools(self, pools: sparse.csr_array, prior_weight: float) -> np.ndarray:
         """For each row of (pools, leaves) ones, the score of its documents as one leaf."""

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise
 from typing import Self, TypeVar
 
@@ -32,6 +32,20 @@ class Map:
 
     def __call__(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         return list((map if self._pool is None else self._pool.map)(function, items))
+
+    def overlapped(
+        self, function: Callable[[Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        """One call at a time, during which the caller's thread makes the next item."""
+        if self._pool is None:
+            yield from map(function, items)
+            return
+        running: list[Future[Result]] = []
+        for item in items:
+            results = [future.result() for future in running]
+            running = [self._pool.submit(function, item)]
+            yield from results
+        yield from (future.result() for future in running)
 
 
 SPAN_TOKENS = 250_000

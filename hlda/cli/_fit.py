@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain, repeat
 from typing import TYPE_CHECKING, Any
 
 import hlda
@@ -96,7 +97,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--extra-stop-words", type=Source, metavar="FILE", help="more words to leave out")
     add("--min-df", type=limit, metavar="N", help="fewest documents a term: 5, or a share: 0.01")
     add("--max-df", type=limit, metavar="N", help="most documents a term: 900, or a share: 0.5")
-    add("--max-features", type=positive, metavar="N", help="most terms (default: 50000)")
+    add("--max-features", type=positive, metavar="N", help="most terms (default: 200000)")
     add("--ngrams", type=positive, metavar="N", help="most words in a term (default: 1)")
     add("--min-length", type=positive, metavar="N", help="fewest characters a word (default: 2)")
     switch_off = partial(add, action="store_false", default=None)
@@ -146,8 +147,10 @@ def run(arguments: Namespace) -> None:
             if sample is None:
                 model.fit(corpus.documents, vocabulary=corpus.vocabulary, labels=labels)
             else:
-                source = partial(_batches, arguments, "Added")
-                hlda.streaming.fit(model, source, sample=sample, labels=labels)
+                verbs = chain(["Added"], repeat("Checked"))  # one for each further reading
+                hlda.streaming.fit(
+                    model, lambda: _batches(arguments, next(verbs)), sample=sample, labels=labels
+                )
         if limits := pick(arguments, "min_documents max_leaves"):
             model = model.prune(**limits)
         names = model.tree_.custom_labels.items()

@@ -15,12 +15,24 @@ import numpy as np
 from hlda._estimator import HierarchicalLDA, adopt, copy_with, record_of
 from hlda._fit.loop import Progress, UnconvergedWarning
 from hlda._fit.publishing import with_share
+from hlda._fit.run import worth_searching
 from hlda._input import bottom_k
 from hlda._input.parameters import draw_seed
+from hlda._model.record import Answers, Record
 from hlda._utils.arguments import require
 from hlda._utils.progress import progress_bar
 from hlda.distributed._blocks import Summary, summarise, summarise_all
-from hlda.distributed._tasks import Draw, Guide, fit_sample, sample_of, share_of_block, total_of
+from hlda.distributed._tasks import (
+    Draw,
+    Guide,
+    answers_of_block,
+    fit_sample,
+    rows_among,
+    sample_of,
+    search_other,
+    share_of_block,
+    total_of,
+)
 
 _SUMMED_AT_ONCE = 4
 _PATIENCE = "1h"  # after which a worker takes the client for gone
@@ -42,7 +54,7 @@ class ClusterFit:
             draws = _draws(summaries, corpus)
             guide = self._fit_sample(draws, corpus, vocabulary)
             if len(guide.record.answers) < corpus.n_documents:
-                self._add(draws)
+                self._add_missed_subjects(draws, self._add(draws), len(guide.record.answers))
         return [*map(_without_local_remedy, guide.warnings)]
 
     def _fit_sample(self, draws: list[Draw], corpus: Summary, vocabulary: Any) -> Guide:
@@ -71,10 +83,10 @@ class ClusterFit:
             raise
         return take()
 
-    def _add(self, draws: list[Draw]) -> None:
+    def _add(self, draws: list[Draw]) -> np.ndarray:
+        """Count in the rows outside the sample, and return the numbers of those in Other."""
         record = record_of(self._estimator)
-        guide = replace(record, columns=replace(record.columns, feature_names=None))
-        guide_there = on_cluster(copy_with(self._estimator, guide), self._client)
+        guide_there = on_cluster(self._unnamed(record), self._client)
         shares = [
             self._submit(share_of_block, guide_there, self._seed, draw, *self._blocks[draw.index])
             for draw in draws
@@ -87,7 +99,33 @@ class ClusterFit:
                 for start in range(0, len(shares), _SUMMED_AT_ONCE)
             ]
         self._gathered("Adding", marks)
-        adopt(self._estimator, with_share(record, shares[0].result()))
+        adopt(self._estimator, with_share(record, total := shares[0].result()))
+        return total.other
+
+    def _add_missed_subjects(self, draws: list[Draw], other: np.ndarray, n_sampled: int) -> None:
+        record, parameters = record_of(self._estimator), self._estimator.get_params(deep=False)
+        if not len(numbers := worth_searching(other, n_sampled, parameters)):
+            return
+        with _large_on_purpose():
+            numbers = self._submit(copy.copy, numbers)
+            parts = [
+                self._submit(rows_among, numbers, draw, *self._blocks[draw.index]) for draw in draws
+            ]
+            search = self._submit(partial(search_other, self._unnamed(record)), *parts)
+        if (found := self._gathered("Searching Other", [search])[0]) is None:
+            return
+        guide = on_cluster(self._unnamed(found), self._client)
+        counts = [
+            self._submit(answers_of_block, guide, draw, *self._blocks[draw.index]) for draw in draws
+        ]
+        answers = Answers.summed(*self._gathered("Counting again", counts))
+        columns = replace(found.columns, feature_names=record.columns.feature_names)
+        adopt(self._estimator, replace(found, answers=answers, columns=columns))
+
+    def _unnamed(self, record: Record) -> HierarchicalLDA:
+        """An estimator for the workers, whose rows of counts have lost their columns' names."""
+        record = replace(record, columns=replace(record.columns, feature_names=None))
+        return copy_with(self._estimator, record).set_params(callback=None)
 
     def _submit(self, function: Any, *arguments: Any) -> Any:
         return self._client.submit(function, *arguments, pure=False)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -13,12 +13,13 @@ from scipy import sparse
 
 from hlda._core.fitted import Fitted
 from hlda._estimator import HierarchicalLDA, place, record_of
+from hlda._fit import run
 from hlda._fit.loop import Progress
 from hlda._fit.publishing import Share, share_of, summed
 from hlda._input.bottom_k import in_chunks, joined, keys, sizes_of
-from hlda._model.record import Record
+from hlda._model.placing import Placement
+from hlda._model.record import Answers, Record
 from hlda._utils.arguments import require
-from hlda._utils.randomness import stream
 from hlda.distributed._blocks import Documents, naming_block
 
 
@@ -68,15 +69,41 @@ def fit_sample(
 def share_of_block(guide: HierarchicalLDA, seed: int, draw: Draw, *block: Any) -> Share | None:
     """What the rows outside the sample add to its tree, if there are any."""
     register_sizes()
-    guide, documents, total = _for_this_worker(guide), Documents.of(*block), None
-    others = np.flatnonzero(~draw.is_sampled(documents))
-    for chunk in in_chunks(sizes_of(documents.rows)[others]):
-        rows, embeddings, _ = documents.only(others[chunk])
+    documents, total = Documents.of(*block), None
+    for rows, placed in _placed(guide, draw, documents, ~draw.is_sampled(documents)):
+        total = total_of(total, share_of(placed, draw.start + rows, seed))
+    return total
+
+
+def rows_among(numbers: np.ndarray, draw: Draw, *block: Any) -> Documents:
+    """The block's rows that have these numbers in the corpus."""
+    documents, rows = Documents.of(*block), numbers - draw.start
+    return documents.only(rows[(rows >= 0) & (rows < documents.n_rows)])
+
+
+def search_other(model: HierarchicalLDA, *parts: Documents) -> Record | None:
+    model, (rows, vectors, _) = _for_this_worker(model), zip(*parts, strict=True)
+    embeddings = None if vectors[0] is None else _stacked(vectors)
+    parameters, record = model.get_params(deep=False), record_of(model)
+    return run.search_other(joined(rows, record.n_terms), embeddings, parameters, record)
+
+
+def answers_of_block(guide: HierarchicalLDA, draw: Draw, *block: Any) -> Answers:
+    documents = Documents.of(*block)
+    chunks = _placed(guide, draw, documents, np.ones(documents.n_rows, bool))
+    return Answers.summed(*(placed.answers for _, placed in chunks))
+
+
+def _placed(
+    guide: HierarchicalLDA, draw: Draw, documents: Documents, is_wanted: np.ndarray
+) -> Iterator[tuple[np.ndarray, Placement]]:
+    """The wanted rows in chunks: their numbers in the block, and their placement."""
+    guide, wanted = _for_this_worker(guide), np.flatnonzero(is_wanted)
+    for chunk in in_chunks(sizes_of(documents.rows)[wanted]):
+        rows, embeddings, _ = documents.only(wanted[chunk])
         with naming_block(draw.index):
             placed = place(guide, rows, embeddings)
-        rng = stream(seed, 3, draw.start + int(others[chunk[0]]))
-        total = total_of(total, share_of(placed, rng))
-    return total
+        yield wanted[chunk], placed
 
 
 def total_of(*shares: Share | None) -> Share | None:

@@ -13,24 +13,19 @@ import numpy as np
 from scipy import sparse
 
 from hlda import readers
-from hlda._estimator import HierarchicalLDA, adopt, copy_with, place, record_of, settings_of
+from hlda._estimator import HierarchicalLDA, adopt, record_of, settings_of
 from hlda._fit.checkpoint import Checkpoint, Identity
-from hlda._fit.publishing import share_of, with_share
-from hlda._input.bottom_k import joined
 from hlda._input.corpus import Documents
 from hlda._input.parameters import draw_seed
-from hlda._io import stored_tree
 from hlda._model.record import Chain, Record
 from hlda._utils.arguments import is_integer
 from hlda._utils.files import StrPath
-from hlda._utils.progress import progress_bar, showing_progress
-from hlda._utils.randomness import stream
-from hlda.streaming._sampling import Sample, others, take_sample
+from hlda._utils.progress import showing_progress
+from hlda.streaming._joining import Joining, at, is_streamed
+from hlda.streaming._sampling import Sample, take_sample
 from hlda.text._tokenising import has_settings_of
 
 __all__ = ["Sample", "fit", "take_sample"]
-
-_NEXT = "next_document"  # its number, in the state of the chain
 
 
 def fit(
@@ -43,9 +38,10 @@ def fit(
 ) -> HierarchicalLDA:
     """Fit `estimator` in memory that does not grow with the corpus, and return it.
 
-    The source is read twice. A fair sample gives the terms and the tree, and the other documents
-    are then counted into it. If there are others, the model has no `paths_`. On Ctrl-C it holds
-    the documents so far, and the KeyboardInterrupt goes on up.
+    The source is read up to four times. A fair sample gives the terms and the tree, the other
+    documents are counted into it, and those that went to Other are searched for further subjects.
+    If the sample is not the whole source, the model has no `paths_`. On Ctrl-C it holds the
+    documents so far, and the KeyboardInterrupt goes on up.
 
     Parameters
     ----------
@@ -68,8 +64,8 @@ def fit(
         source = partial(readers.read_batches, source, batch_size=1000)
     if not callable(source):
         raise ValueError(
-            "source is read twice, so it must be a path or a function that returns the batches; "
-            f"got {type(source).__name__}."
+            "source is read twice or more, so it must be a path or a function that returns the "
+            f"batches; got {type(source).__name__}."
         )
     if sample is None:
         if labels is not None:
@@ -93,7 +89,7 @@ def _fit_in_passes(
         return
     parameters, identity = model.get_params(deep=False), _identity(model, sample, labels)
     checkpoint = Checkpoint(parameters)
-    if _is_streamed(checkpoint.saved):
+    if is_streamed(checkpoint.saved):
         checkpoint.claim(identity)
     if (record := _resumed(checkpoint.saved, model, sample)) is None:
         record = record_of(model.fit(sample.corpus.documents, vocabulary=vocabulary, labels=labels))
@@ -102,35 +98,14 @@ def _fit_in_passes(
         checkpoint = Checkpoint(parameters)
         checkpoint.claim(Identity(chain.digest, chain.settings, chain.seed))
         chain = Chain(chain.seed, identity.settings, identity.digest, {})
-        record = _at(replace(record, answers=record.answers.totals(), ids=None, chain=chain), 0)
+        record = at(replace(record, answers=record.answers.totals(), ids=None, chain=chain), 0)
     try:
         with showing_progress(model.verbose):
-            for record in _joining(model, record, sample, batches):  # noqa: B020
+            for record in Joining(model, sample, batches).records(record):  # noqa: B020
                 checkpoint.write_if_due(lambda: record)  # noqa: B023
     finally:
         adopt(model, record)
         checkpoint.write(record)
-
-
-def _joining(
-    model: HierarchicalLDA, record: Record, sample: Sample, batches: Callable[[], Iterable[Any]]
-) -> Iterable[Record]:
-    """The record after each chunk."""
-    chain = record.chain
-    assert chain is not None
-    start = int(stored_tree.take(chain.state, _NEXT, np.int64))
-    if start >= sample.n_documents:
-        return
-    placer = copy_with(model, record).set_params(verbose=0)
-    with progress_bar(
-        "Adding", " documents", sample.n_documents, initial=len(record.answers), unit_scale=True
-    ) as bar:
-        for rows, numbers, *_ in others(batches(), sample, start):
-            placed = place(placer, joined([rows], record.n_terms))
-            share = share_of(placed, stream(chain.seed, 3, int(numbers[0])))
-            yield (record := _at(with_share(record, share), numbers[-1] + 1))
-            bar.update(len(numbers))
-    yield _at(record, sample.n_documents)
 
 
 def _identity(model: HierarchicalLDA, sample: Sample, labels: Any) -> Identity:
@@ -143,19 +118,9 @@ def _identity(model: HierarchicalLDA, sample: Sample, labels: Any) -> Identity:
     return Identity(digest, settings | {"guidance": hashlib.sha256(guidance).hexdigest()}, seed)
 
 
-def _at(record: Record, next_document: int) -> Record:
-    assert record.chain is not None
-    state = {_NEXT: np.array(next_document, np.int64)}
-    return replace(record, chain=replace(record.chain, state=state))
-
-
-def _is_streamed(record: Record | None) -> bool:
-    return record is not None and record.chain is not None and _NEXT in record.chain.state
-
-
 def _resumed(saved: Record | None, model: HierarchicalLDA, sample: Sample) -> Record | None:
-    """`saved`, if it is a fit in its second pass that reads text as `model` would."""
-    if saved is None or not _is_streamed(saved):
+    """`saved`, if it is a fit past its sample that reads text as `model` would."""
+    if saved is None or not is_streamed(saved):
         return None
     texts, columns = sample.corpus.documents, saved.columns
     if not isinstance(texts, list) or has_settings_of(columns.vectorizer, model.vectorizer, texts):

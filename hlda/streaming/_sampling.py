@@ -1,9 +1,9 @@
-"""The two passes over the batches: the first takes a sample, and the second yields the rest."""
+"""The passes over the batches: the first takes a sample, and later ones yield chunks of rows."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -158,22 +158,32 @@ def take_sample(batches: Iterable[Any], label_columns: Iterable[str] = ()) -> Sa
 
 def others(batches: Iterable[Any], sample: Sample, start: int) -> Iterator[Part]:
     """In chunks, the documents from number `start` that are not in the sample."""
+    return chunks(batches, sample, lambda rows: ~is_among(rows, sample.numbers) & (rows >= start))
+
+
+def is_among(numbers: np.ndarray, ordered: np.ndarray) -> np.ndarray:
+    return ordered.take(np.searchsorted(ordered, numbers), mode="clip") == numbers
+
+
+def chunks(
+    batches: Iterable[Any], sample: Sample, wants: Callable[[np.ndarray], np.ndarray]
+) -> Iterator[Part]:
+    """The documents whose numbers it `wants`, of the batches that gave the sample."""
     reading, held, size = _Reading(batches), [], 0
     for part in reading:
-        places = np.searchsorted(sample.numbers, part.numbers).clip(max=len(sample.numbers) - 1)
-        is_wanted = (sample.numbers[places] != part.numbers) & (part.numbers >= start)
+        is_wanted = wants(part.numbers)
         if not is_wanted.any():
             continue
         held.append(part.only(np.flatnonzero(is_wanted)))
         size += held[-1].sizes.sum()
         if size > bottom_k.CHUNK_SIZE:
             whole = _whole(held)
-            *chunks, last = map(whole.only, bottom_k.in_chunks(whole.sizes))
-            yield from chunks
+            *full, last = map(whole.only, bottom_k.in_chunks(whole.sizes))
+            yield from full
             held, size = [last], last.sizes.sum()
     if reading.digest != sample._digest:
         raise ValueError(
-            f"The documents changed between the two readings, which gave {sample.n_documents:,} "
+            f"The documents changed between two readings, which gave {sample.n_documents:,} "
             f"and {reading.n_documents:,} of them. They must be the same, and in the same order."
         )
     if held:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from hlda.text._languages import function_words
-from hlda.text._settings import check_settings
+from hlda.text._settings import MAX_FEATURES, check_settings
 
 if TYPE_CHECKING:
     from hlda.text._vectorizer import TextVectorizer
@@ -24,7 +24,7 @@ def make_vectorizer(
     extra_stop_words: Iterable[str] = (),
     min_df: float | str = "auto",
     max_df: float = 1.0,
-    max_features: int | None = 50_000,
+    max_features: int | None = MAX_FEATURES,
     ngram_range: tuple[int, int] = (1, 1),
     min_length: int = 2,
     lowercase: bool = True,

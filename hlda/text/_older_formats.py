@@ -19,7 +19,7 @@ import numpy as np
 from hlda._utils.arguments import require
 from hlda.text._boilerplate import Boilerplate
 from hlda.text._lexicon import NUMBER, Lexicon, fitted_on_tokens
-from hlda.text._settings import check_settings, is_word_list
+from hlda.text._settings import MAX_FEATURES, check_settings, is_word_list
 from hlda.text._splitting import TAG_NAMES, Rules
 from hlda.text._stream import Document, Stream
 from hlda.text._vocabulary import Vocabulary, all_counts, extended_vocabulary, within_limits
@@ -74,6 +74,14 @@ def upgrade_pickled(state: dict[str, Any]) -> dict[str, Any]:
         hashed = {**fields, "boilerplate": _hashed(fields["boilerplate"])}
         state["_lexicon"] = ReleaseTwoLexicon(**hashed)
     return state
+
+
+def as_first_given(settings: dict[str, Any], lexicon: Lexicon) -> dict[str, Any]:
+    """Today's settings, with the defaults that they had when `lexicon` was fitted."""
+    is_older = isinstance(lexicon, ReleaseTwoLexicon)
+    if is_older and settings["max_features"] == MAX_FEATURES:
+        return {**settings, "max_features": 50_000}
+    return settings
 
 
 def _hashed(passages: Sequence[str]) -> Boilerplate:

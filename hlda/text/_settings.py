@@ -11,6 +11,7 @@ import numpy as np
 from hlda.text._languages import NAME_OF, code_of, named_languages
 
 MAX_NGRAM = 10
+MAX_FEATURES = 200_000  # by default: with fewer, a large corpus loses its rare subjects' words
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:

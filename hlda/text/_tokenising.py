@@ -19,7 +19,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from hlda.text._counting import Counted, columns_of, count_unknown, naming_the_settings
-from hlda.text._older_formats import read_stored
+from hlda.text._older_formats import as_first_given, read_stored
 from hlda.text._segmenting import unspaced_languages
 from hlda.text._settings import is_ngram_range, is_word_list
 from hlda.text._stream import Document, Stream, ngrams
@@ -117,6 +117,8 @@ def has_settings_of(fitted: Any, vectorizer: Any, documents: list[Document]) -> 
     if isinstance(wanted, FrozenEstimator):
         return np.array_equal(fitted.get_feature_names_out(), wanted.get_feature_names_out())
     given = wanted.get_params()
+    if isinstance(fitted, TextVectorizer):
+        given = as_first_given(given, fitted._lexicon)
     return all(
         callable(value) or hasattr(value, "get_params") or _plain(value) == _plain(given.get(name))
         for name, value in fitted.get_params().items()

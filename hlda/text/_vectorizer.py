@@ -14,7 +14,7 @@ from hlda.text._counting import Counted, TermCounter, as_list
 from hlda.text._languages import NAME_OF
 from hlda.text._lexicon import Lexicon
 from hlda.text._older_formats import upgrade_pickled
-from hlda.text._settings import check_settings
+from hlda.text._settings import MAX_FEATURES, check_settings
 from hlda.text._stream import Document
 from hlda.text._vocabulary import Vocabulary, extended_vocabulary, first_vocabulary
 
@@ -30,7 +30,7 @@ class TextVectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None
         extra_stop_words: Iterable[str] = (),
         min_df: float | str = "auto",
         max_df: float = 1.0,
-        max_features: int | None = 50_000,
+        max_features: int | None = MAX_FEATURES,
         ngram_range: tuple[int, int] = (1, 1),
         min_length: int = 2,
         lowercase: bool = True,

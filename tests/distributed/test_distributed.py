@@ -94,6 +94,17 @@ def model(client):
     return fit(delayed(cut()), client, TERMS)
 
 
+def test_a_subject_that_the_sample_lacks_is_found_in_other(client):
+    rng, texts, rows = np.random.default_rng(0), [*TEXTS], np.argsort(bottom_k.keys(0, 450))[-15:]
+    for row in rows:
+        texts[row] = " ".join(f"novel{k}" for k in rng.integers(60, size=20))
+    model = fit(delayed([texts[:200], [], texts[200:]]), client, other="auto")
+    paths = model.predict_path(texts)
+    assert np.flatnonzero(paths[:, -1] == paths[rows[0], -1]).tolist() == sorted(rows)
+    assert "novel" in model.tree_.label(paths[rows[0], -1])
+    np.testing.assert_array_equal(model.tree_.n_documents[1:], np.bincount(paths[paths > 0])[1:])
+
+
 def test_dask_is_imported_only_on_use():
     script = "import sys, hlda; hlda.distributed.fit; assert 'dask' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from hlda._core.embeddings import VectorModel
 from hlda._kernels.neighbours import largest_in_rows, links_by_group, local_communities, nearest
-from hlda._kernels.prediction import DocumentGains, excess_counts, pooled_gains, summed_rows
+from hlda._kernels.prediction import DocumentGains, excess_counts, pooled_gains
 from hlda._utils.tables import indicator, unit_rows
 
 DISCOUNT, PRIOR, TOTAL = 0.5, 10, 400
@@ -105,13 +105,6 @@ def test_pooled_gains_leave_out_an_average_document():
         plain = counts @ np.log1p(rest / (n_others + PRIOR) / rates)
         plain -= counts.sum() * np.log1p(total / (n_others + PRIOR) / rates.sum())
         assert gain == pytest.approx(plain, abs=0.05)
-
-
-def test_summed_rows_leave_out_group_minus_one():
-    counts, leaf, *_ = corpus(4, 4)
-    members = indicator(leaf - 1, 5, np.float32)
-    expected = [counts[leaf - 1 == group].sum(axis=0) for group in range(5)]
-    assert_array_equal(summed_rows(table(counts), members).toarray(), expected)
 
 
 def test_largest_in_rows():

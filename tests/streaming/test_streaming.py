@@ -1,4 +1,4 @@
-"""Fitting in two passes, with the sample and the chunks made small."""
+"""Fitting in passes, with the sample and the chunks made small."""
 
 import shutil
 
@@ -43,14 +43,14 @@ def assert_same(one, other):
     assert str(one.tree_) == str(other.tree_)
 
 
-def cut_at(n_batches, rows=TEXTS):
-    """A source that is interrupted in its second reading."""
+def cut_at(n_batches, rows=TEXTS, reading=2):
+    """A source that is interrupted in one of its readings."""
     readings = []
 
     def read():
         readings.append(None)
         for number, batch in enumerate(batches(rows)()):
-            if len(readings) == 2 and number == n_batches:
+            if len(readings) == reading and number == n_batches:
                 raise KeyboardInterrupt
             yield batch
 
@@ -98,6 +98,40 @@ def test_the_sample_is_bounded_and_the_chunks_are_all_the_rest():
     numbers = np.concatenate([sample.numbers, *(chunk.numbers for chunk in chunks)])
     texts = sum((chunk.rows for chunk in chunks), sample.corpus.documents)
     assert [texts[at] for at in np.argsort(numbers)] == TEXTS
+
+
+def with_a_late_subject():
+    """Texts of which 15, all outside the sample, are on a subject with words of its own."""
+    rng, texts, rows = np.random.default_rng(0), [*TEXTS], np.argsort(bottom_k.keys(0, 1500))[-15:]
+    for row in rows:
+        texts[row] = " ".join(f"novel{k}" for k in rng.integers(60, size=20))
+    return texts, rows
+
+
+@pytest.mark.parametrize("other", ["auto", 0])
+def test_a_subject_that_the_sample_lacks_is_found_in_other(other, tmp_path):
+    texts, rows = with_a_late_subject()
+    fit(batches(texts), other=other).save(tmp_path / "m.hlda")
+    model = hlda.load(tmp_path / "m.hlda")
+    paths, tree = model.predict_path(texts), model.tree_
+    leaf = paths[rows[0], -1]
+    assert np.flatnonzero(paths[:, -1] == leaf).tolist() == sorted(rows)
+    assert "novel" in tree.label(leaf)
+    assert np.bincount(tree.level).tolist() == [1, 4, 10]
+    np.testing.assert_array_equal(tree.n_documents[1:], np.bincount(paths[paths > 0])[1:])
+
+
+def test_a_given_shape_gains_no_subject():
+    model = fit(batches(with_a_late_subject()[0]), branching=(3, 3))
+    assert np.bincount(model.tree_.level).tolist() == [1, 3, 9]
+
+
+@pytest.mark.parametrize("reading", [2, 3, 4])
+def test_the_search_of_other_survives_an_interruption(reading, tmp_path):
+    texts, path = with_a_late_subject()[0], tmp_path / "checkpoint"
+    with pytest.raises(KeyboardInterrupt):
+        fit(cut_at(15, texts, reading), checkpoint=path)
+    assert_same(fit(batches(texts), checkpoint=path), fit(batches(texts)))
 
 
 @pytest.mark.parametrize("is_streamed", [True, False])
@@ -189,7 +223,7 @@ def test_bad_sources_are_refused():
         (list, "no documents"),
         (lambda: [TEXTS[:5], COUNTS[:5]], "are text, and others are counts"),
         (lambda: [pd.DataFrame([[1, 2]], columns=[*n]) for n in ("ab", "ba")], "name their col"),
-        (lambda: once, "changed between the two readings, which gave 1,500 and 0"),
+        (lambda: once, "changed between two readings, which gave 1,500 and 0"),
     ]:
         with pytest.raises(ValueError, match=message):
             fit(source)
