@@ -148,7 +148,9 @@ def search_other(X: Any, embeddings: Any, parameters: Parameters, record: Record
     All rows must then be counted again, since any of them may suit a new subject.
     """
     batch, settings = _later(X, embeddings, parameters, record), check_parameters(parameters)
-    new = with_subjects(record, batch, settings.n_threads)
+    n_rows = record.answers.n_rows
+    n_passed_over = len(batch) * n_rows[record.is_leaf].sum() / n_rows[~record.is_leaf].sum()
+    new = with_subjects(record, batch, settings.n_threads, n_passed_over)
     return new if len(new.tree) > len(record.tree) else None
 
 
@@ -182,9 +184,11 @@ def _train(
         )
         loop.continue_from(origin.history, len(warm.history) if warm else 0)
 
-    def so_far() -> Record:
+    def so_far(is_last: bool = False) -> Record:
         chain = Chain(seed, identity.settings, identity.digest, trainer.state())
         fitted, labels = trainer.result()
+        if is_last:
+            trainer.close()
         record = published(fitted, documents, steering.coding(documents, labels), settings)
         record, paths = replace(record, labels=labels), np.asarray(fitted.paths)
         if steering.new_branches and (
@@ -212,7 +216,9 @@ def _train(
         return record
 
     try:
-        result = loop.run(trainer, lambda: keep(so_far()), partial(checkpoint.write_if_due, so_far))
+        result = loop.run(
+            trainer, lambda: keep(so_far(is_last=True)), partial(checkpoint.write_if_due, so_far)
+        )
         if documents.texts is not None:  # last, so that Ctrl-C here loses only the phrases
             result = keep(_labelled(result, documents, parameters["encoder"]))
     finally:

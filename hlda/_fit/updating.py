@@ -15,17 +15,15 @@ from hlda._core.columns import Ids
 from hlda._core.fitted import Fitted
 from hlda._core.settings import Settings
 from hlda._input.corpus import Documents
-from hlda._model.centres import Centres
 from hlda._model.labelling import labelled
-from hlda._model.placer import ALIKE, DROPPED, OTHER, Split
+from hlda._model.placer import DROPPED, OTHER, Split
 from hlda._model.placing import Placement
 from hlda._model.record import Answers, Record
 from hlda._training.trainer import start
-from hlda._utils.tables import indicator, leaf_profiles, unit_rows
+from hlda._utils.tables import indicator, leaf_profiles, presence, unit_rows
 
 # A leaf of the new rows is a new subject if this many of them, and this share, are strangers.
 FEWEST_STRANGERS, _SHARE_OF_STRANGERS = 10, 1 / 4
-_CLEARLY = 1.5  # times as like each other as they are like their old leaves
 _ONE_SUBJECT = 0.15  # the cosine between the words of two such leaves that joins them
 # Two people hardly write the same text of this many words, so files that share some overlap.
 _LONG_TEXT, _OVERLAP = 8, 0.05
@@ -52,11 +50,16 @@ def updated(record: Record, batch: Documents, n_threads: int) -> Record:
     return replace(new, answers=answers)
 
 
-def with_subjects(record: Record, batch: Documents, n_threads: int) -> Record:
-    """With the batch's terms, and a labelled leaf for each new subject. No row is counted."""
+def with_subjects(
+    record: Record, batch: Documents, n_threads: int, n_passed_over: float = 0
+) -> Record:
+    """With the batch's terms, and a labelled leaf for each new subject. No row is counted.
+
+    The batch may be the Other of more rows, of which `n_passed_over` found a topic.
+    """
     fitted = record.fitted.widened(len(record.tree), batch.counts.shape[1])
     new = replace(record, fitted=fitted, columns=batch.columns)
-    subject = _new_subjects(Placement(new, batch, n_threads))
+    subject = _new_subjects(Placement(new, batch, n_threads), n_passed_over)
     if (subject < 0).all():
         return new
     new = _with_leaves(new, batch, subject)
@@ -82,7 +85,7 @@ def _joined_ids(old: Ids | None, new: Ids | None, rows: np.ndarray) -> Ids | Non
     return old and new and Ids([*old.values, *new.values[rows]], old.name)
 
 
-def _new_subjects(placed: Placement) -> np.ndarray:
+def _new_subjects(placed: Placement, n_passed_over: float) -> np.ndarray:
     """Each row's new subject, from 0 and the largest first, or -1."""
     placer, batch = placed.record.placer, placed.documents
     assert placer.centres is not None
@@ -93,19 +96,21 @@ def _new_subjects(placed: Placement) -> np.ndarray:
     subject, members = np.full(len(batch), -1), batch.only(rows)
     if len(rows) < FEWEST_STRANGERS or placed.record.tree.depth == 1:
         return subject
-    likeness = placer.centres.likeness(batch, placed.as_fitted.leaf[:, None])[:, 0]
     is_stranger = placed.has_status(OTHER)
     if max(placer.limits) == -1:  # it sets no row aside, so those stand out that suit it least
+        likeness = placer.centres.likeness(batch, placed.as_fitted.leaf[:, None])[:, 0]
         is_stranger |= likeness < np.median(likeness) / 2
     settings = Settings(depth=2, n_threads=placed.n_threads)
     leaf = np.asarray(start(members.counts, settings, 0, members.vectors).result()[0].paths)[:, 1]
     n_strangers, sizes = np.bincount(leaf, is_stranger[rows]), np.bincount(leaf)
     # The words are weighed as in the old rows, or a batch on one subject would hide what it shares.
-    centres = placer.centres.widened(members).of_others(members, leaf, len(sizes))
-    is_subject = _suit_better(centres, members, leaf, likeness[rows])
+    old = placer.centres.widened(members)
+    words = unit_rows(old.of_others(members, leaf, len(sizes)).words)
+    n_holding = indicator(leaf, len(sizes)) @ presence(members.counts)
+    expected = old.document_frequency * (n_passed_over / max(old.n_documents, 1))
+    is_subject = _own_their_words(words, n_holding, expected)
     leaves = np.flatnonzero((n_strangers >= _SHARE_OF_STRANGERS * sizes) & is_subject)
-    words = unit_rows(centres.words[leaves])
-    group = connected_components(words @ words.T >= _ONE_SUBJECT, directed=False)[1]
+    group = connected_components(words[leaves] @ words[leaves].T >= _ONE_SUBJECT, directed=False)[1]
     n_held = np.bincount(group, n_strangers[leaves])
     for number, found in enumerate(np.argsort(-n_held, kind="stable")):
         if n_held[found] >= FEWEST_STRANGERS:
@@ -113,16 +118,17 @@ def _new_subjects(placed: Placement) -> np.ndarray:
     return subject
 
 
-def _suit_better(
-    centres: Centres, members: Documents, leaf: np.ndarray, to_old: np.ndarray
+def _own_their_words(
+    words: sparse.csr_array, n_holding: sparse.csr_array, expected: np.ndarray
 ) -> np.ndarray:
-    """Whether most rows of each leaf are alike, and far more so than they are like the old tree.
+    """Whether most of each unit centre is in terms of which its rows make half the expected uses.
 
-    The weakest rows of an old topic also find each other, and so do rows that share a stray word.
+    Among rows in Other, the weakest of an old topic find each other, and so do those that share a
+    common word. Neither is a subject, and both leave most uses of their words to other rows.
     """
-    to_new = centres.likeness(members, leaf[:, None], leave_out=True)[:, 0]
-    is_better = to_new > np.maximum(_CLEARLY * to_old, ALIKE[0])
-    return 2 * np.bincount(leaf, is_better) > np.bincount(leaf)
+    is_own = n_holding.copy()
+    is_own.data = 2 * is_own.data >= expected[is_own.indices]
+    return 2 * (words * words * is_own).sum(axis=1) > 1
 
 
 def _with_leaves(record: Record, batch: Documents, subject: np.ndarray) -> Record:

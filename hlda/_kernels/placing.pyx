@@ -237,22 +237,24 @@ cdef class Placer:
     cdef void shortlist(self) noexcept nogil:
         cdef int32_t leaf, i, n = 0, n_leaves = self.leaves.shape[0]
         cdef int32_t* chosen = &self.chosen[0]
-        cdef float rank, least = -INFINITY
+        cdef const int32_t* leaves = &self.leaves[0]
+        cdef const float* ranks = &self.ranks[0]
+        cdef float rank, least = -INFINITY, last_of_best = -INFINITY
+        cdef bint is_short = self.is_short()
         for leaf in range(n_leaves):
-            least = max(least, self.ranks[self.leaves[leaf]])
+            least = max(least, ranks[leaves[leaf]])
         least -= MARGIN + MARGIN_A_WORD * self.n_tokens
         for leaf in range(n_leaves):
-            rank, i = self.ranks[self.leaves[leaf]], n
-            if self.is_short():
+            rank, i = ranks[leaves[leaf]], n
+            if is_short:
                 chosen[n] = leaf
                 n += rank >= least or n_leaves <= ALWAYS_SCORED
-            elif rank >= least or n < ALWAYS_SCORED or (
-                rank > self.ranks[self.leaves[chosen[ALWAYS_SCORED - 1]]]
-            ):
-                while i > 0 and rank > self.ranks[self.leaves[chosen[i - 1]]]:
+            elif rank >= least or rank > last_of_best or n < ALWAYS_SCORED:
+                while i > 0 and rank > ranks[leaves[chosen[i - 1]]]:
                     chosen[i] = chosen[i - 1]
                     i -= 1
                 chosen[i], n = leaf, min(n + 1, MOST_SCORED)
+                last_of_best = ranks[leaves[chosen[min(n, ALWAYS_SCORED) - 1]]]
         while n > ALWAYS_SCORED and self.ranks[self.leaves[chosen[n - 1]]] < least:
             n -= 1
         self.n_chosen = n

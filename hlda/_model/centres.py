@@ -14,10 +14,12 @@ from scipy import sparse
 from hlda._core.fitted import Fitted
 from hlda._input.corpus import Documents
 from hlda._kernels.rows import paired_products, squared_lengths, summed_rows, unit_tfidf
-from hlda._utils.tables import indicator, presence, unit_rows
+from hlda._utils.tables import indicator, presence, unit_rows, with_small_indices
+from hlda._utils.threads import even_spans
 
 _VECTOR_SHARE = 2 / 3  # of the likeness of a document that has a vector
 _TINY = 1e-6
+_ENTRIES_AT_ONCE = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -54,15 +56,23 @@ class Centres:
 
     def of_others(self, documents: Documents, group: np.ndarray, n_groups: int) -> Centres:
         """The centres of other documents, weighted and centred as these are."""
-        members, (words, vectors) = indicator(group, n_groups, np.float32), self._rows(documents)
-        sums = None if vectors is None else members @ vectors
-        if sums is None and self.mean_vector is not None:
-            sums = np.zeros((n_groups, len(self.mean_vector)), np.float32)
-        return replace(self, words=summed_rows(words, members), vectors=sums)
+        members, tables, sums = indicator(group, n_groups, np.float32), [], []
+        # A few groups at a time, since the weights of all the documents would take much memory.
+        n_spans = 1 + documents.counts.nnz // _ENTRIES_AT_ONCE
+        for start, stop in even_spans(members.indptr, 0, n_groups, n_spans) or [(0, 0)]:
+            rows = members[start:stop].indices
+            words, vectors = self._rows(documents.only(rows))
+            some = indicator(group[rows] - start, stop - start, np.float32)
+            tables.append(summed_rows(words, some))
+            if self.mean_vector is not None:
+                blank = np.zeros((stop - start, len(self.mean_vector)), np.float32)
+                sums.append(blank if vectors is None else some @ vectors)
+        words = sparse.vstack(tables, format="csr")
+        return replace(self, words=words, vectors=np.vstack(sums) if sums else None)
 
     def regrouped(self, members: sparse.csr_array) -> Centres:
         """`members` has a row for each new group, with a one for each old group in it."""
-        members = members.astype(np.float32)
+        members = with_small_indices(members).astype(np.float32)
         vectors = None if self.vectors is None else members @ self.vectors
         return replace(self, words=sparse.csr_array(members @ self.words), vectors=vectors)
 
@@ -92,19 +102,17 @@ class Centres:
         n_documents = self.n_documents + len(documents)
         return replace(self, document_frequency=frequency, n_documents=n_documents)
 
-    def likeness(
-        self, documents: Documents, groups: np.ndarray, leave_out: bool = False
-    ) -> np.ndarray:
-        """The likeness of each document to each group in its row of `groups`.
-
-        With `leave_out`, each document is in its groups, and is first taken out of their centres.
-        """
-        return _blend(*self._cosines(documents, groups, leave_out))
+    def likeness(self, documents: Documents, groups: np.ndarray) -> np.ndarray:
+        """The likeness of each document to each group in its row of `groups`."""
+        return _blend(*self._cosines(documents, groups, leave_out=False))
 
     def likeness_along(
         self, documents: Documents, paths: np.ndarray, leave_out: bool
     ) -> np.ndarray:
-        """(documents, depth - 1): the likeness to each path, down to each level below the root."""
+        """(documents, depth - 1): the likeness to each path, down to each level below the root.
+
+        With `leave_out`, each document is on its path, and is first taken out of the centres.
+        """
         by_words, by_vectors = self._cosines(documents, paths, leave_out)
         mean = by_words[:, 1:].cumsum(axis=1) / np.arange(1, paths.shape[1])
         # Words that every topic uses are weak evidence for one. Centring has done this for vectors.

@@ -27,7 +27,7 @@ STATUSES = np.array(["placed", "coded", "other", "empty"], dtype=object)
 PLACED, CODED, OTHER, EMPTY = range(4)
 DROPPED = -1
 # A row this like its topics is no stranger, however uniform the training rows were.
-ALIKE = 1 / 8, 1 / 2  # by words, and with its vector
+_ALIKE = 1 / 8, 1 / 2  # by words, and with its vector
 _STANDARD_ERRORS = 3
 _ROWS_AT_ONCE = 50_000
 
@@ -101,7 +101,7 @@ class Placer:
         assert self.centres is not None
         share = max(share - _STANDARD_ERRORS * np.sqrt(share * (1 - share) / n_members), share / 3)
         limits = []
-        for kind, most in zip(documents.with_and_without_vectors(), ALIKE, strict=False):
+        for kind, most in zip(documents.with_and_without_vectors(), _ALIKE, strict=False):
             likeness = self._likeness(kind, leaf, leave_out=True)[:, -1]
             limits.append(min(float(np.quantile(likeness[leaf >= 0], share, method="lower")), most))
         stays = is_vouched | (likeness >= limits[-1])

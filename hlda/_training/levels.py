@@ -21,7 +21,7 @@ from hlda._sampler import Shard
 from hlda._training.chain import Chain
 from hlda._training.state import State
 from hlda._utils.randomness import kernel_seed
-from hlda._utils.tables import indicator, leaf_profiles
+from hlda._utils.tables import indicator, leaf_profiles, with_small_indices
 from hlda._utils.threads import Map, even_spans
 
 BURN_IN = 7  # sweeps before counts are averaged
@@ -104,9 +104,7 @@ def _cells(
     parent: np.ndarray, profiles: sparse.csr_array, background: sparse.csr_array | None
 ) -> sparse.csc_array:
     """(nodes, terms): the background, with a cell for just the terms of each node's leaves."""
-    below = subtree_matrix(parent)
-    arrays = (part.astype(np.int32) for part in (below.data, below.indices, below.indptr))
-    cells = sparse.csr_array(tuple(arrays), below.shape) @ profiles
+    cells = with_small_indices(subtree_matrix(parent)).astype(np.int32) @ profiles
     cells.data[:] = 1
     if background is not None:
         cells += cells * background

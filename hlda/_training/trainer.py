@@ -106,6 +106,10 @@ class Trainer:
     def state(self) -> dict[str, np.ndarray]:
         return self._chain.state().to_arrays()
 
+    def close(self) -> None:
+        """Free the chain's tables. Only `distinct` may be used afterwards."""
+        del self._chain
+
     def result(self) -> tuple[Fitted, dict[int, str]]:
         """The tree so far, of all the rows, and the name of each named topic."""
         fitted = self._chain.result()

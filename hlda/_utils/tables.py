@@ -49,6 +49,13 @@ def presence(counts: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((ones, counts.indices, counts.indptr), shape=counts.shape)
 
 
+def with_small_indices(table: sparse.csr_array) -> sparse.csr_array:
+    """With 32-bit indices, or a product with it would have 64-bit ones too."""
+    table = table.tocsr()
+    arrays = table.data, table.indices.astype(np.int32), table.indptr.astype(np.int32)
+    return sparse.csr_array(arrays, table.shape)
+
+
 def row_of(matrix: sparse.csr_array, row: int) -> tuple[np.ndarray, np.ndarray]:
     """The columns and values of one row, without the cost of sparse indexing."""
     span = slice(matrix.indptr[row], matrix.indptr[row + 1])
