@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from hlda._kernels.vector import vector_kernel
     from hlda._topics.tree import TopicTree
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "CheckpointWarning",
     "CorpusNote",

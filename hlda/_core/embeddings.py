@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.fft import dct
 
 from hlda._utils.tables import unit_rows
 
@@ -24,6 +23,8 @@ def learned_weight(vectors: np.ndarray | None, rows: np.ndarray) -> float:
     """
     if vectors is None or len(rows) < 3 or vectors.shape[1] < 2:
         return TRUSTED_WEIGHT
+    from scipy.fft import dct  # slow to import, and only a fit needs it
+
     sample = vectors[rows[:_N_TESTED]]
     turned = dct(sample - sample.mean(axis=0), norm="ortho")  # so that no subject is in one half
     finding, testing = unit_rows(turned[:, ::2]), unit_rows(turned[:, 1::2])

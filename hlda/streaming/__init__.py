@@ -36,7 +36,7 @@ def fit(
     sample: Sample | None = None,
     labels: Any = None,
 ) -> HierarchicalLDA:
-    """Fit `estimator` in memory that does not grow with the corpus, and return it.
+    """Fit `estimator` in memory that hardly grows with the corpus, and return it.
 
     The source is read up to four times. A fair sample gives the terms and the tree, the other
     documents are counted into it, and those that went to Other are searched for further subjects.
