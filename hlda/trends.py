@@ -21,7 +21,9 @@ class Finding(NamedTuple):
 
     topic: int
     sentence: str
-    documents: np.ndarray  # the topic's rows where it is commoner; none if a table was given
+    # The topic's rows in the group named, or in the periods when it was commoner. None are known
+    # if a table was given.
+    documents: np.ndarray
 
 
 def count(
@@ -117,9 +119,10 @@ def findings(prevalence: Any) -> list[Finding]:
         if mover.low > 0 or mover.high < 0:
             documents = np.empty(0, np.intp)
             if (rows := shares._rows) is not None:
-                commoner = mover.side.inside if mover.change > 0 else mover.side.outside
+                has_fallen = mover.side.kind == "drift" and mover.change < 0
+                groups = mover.side.outside if has_fallen else mover.side.inside
                 members = rows.members[:, [mover.column]].nonzero()[0]
-                documents = members[np.isin(rows.group[members], commoner)]
+                documents = members[np.isin(rows.group[members], groups)]
             found.append(Finding(shares.topics[mover.column], _sentence(shares, mover), documents))
     return found
 

@@ -20,6 +20,15 @@ def paths(rng, is_doubled, topic=5):
     return np.column_stack([0 * topics, topics])
 
 
+def test_the_documents_of_a_low_share_are_those_of_the_group_named():
+    by = np.arange(3000) % 3
+    topics = np.where(np.arange(3000) < np.where(by == 0, 90, 900), 1, 2 + np.arange(3000) % 7)
+    shares = trends.count(TREE, np.column_stack([0 * topics, topics]), by)
+    found = next(finding for finding in trends.findings(shares) if finding.topic == 1)
+    assert "is 3.0% (30 of 1,000) of 0" in found.sentence
+    assert found.documents.tolist() == [*range(0, 90, 3)]
+
+
 @pytest.mark.parametrize("kind", ["groups", "small groups", "periods", "weighted", "two-way"])
 def test_chance_is_seldom_a_finding(kind):
     rng, n_alarms = np.random.default_rng(0), 0

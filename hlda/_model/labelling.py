@@ -9,8 +9,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from heapq import nsmallest
 from itertools import chain, islice
 from typing import Any, NamedTuple
+from zlib import crc32
 
 import numpy as np
 from scipy import sparse
@@ -177,15 +179,19 @@ def _sample(texts: Sequence[str], leaves: np.ndarray) -> tuple[list[str], np.nda
     sample: list[str] = []
     sizes: list[int] = []
     for rows in groups:
-        spread = rows[:: max(1, len(rows) // _MOST_DOCUMENTS)][:_MOST_DOCUMENTS]
-        spread = spread[np.random.default_rng(0).permutation(len(spread))]
-        distinct = [*dict.fromkeys(texts[row][:_DOCUMENT_CHARACTERS] for row in spread.tolist())]
+        starts = {texts[row][:_DOCUMENT_CHARACTERS] for row in rows.tolist()}
+        distinct = nsmallest(_MOST_DOCUMENTS, starts, key=_shuffling_key)
         fitting = np.searchsorted(
             np.cumsum([*map(len, distinct)]), _SAMPLE_CHARACTERS / len(groups)
         )
         sizes.append(min(len(distinct), max(_FEWEST_DOCUMENTS, int(fitting))))
         sample += distinct[: sizes[-1]]
     return sample, leaves[[rows[0] for rows in groups]].repeat(sizes)
+
+
+def _shuffling_key(text: str) -> tuple[int, str]:
+    """By the text itself, so that the order of the rows changes no label."""
+    return crc32(text.encode(errors="surrogatepass")), text
 
 
 class _Candidates:

@@ -104,8 +104,8 @@ def report_lines(report: Iterable[Any], documents: Any) -> Iterator[str]:
         if code.n_examples:
             precision = "none" if code.precision is None else f"{code.precision:.2f}"
             facts.append(
-                f"precision {precision} and recall {code.recall:.2f} on {code.n_examples:,} coded "
-                "rows, each left out in turn"
+                f"precision {precision} and recall {code.recall:.2f} on {code.n_examples:,} "
+                "distinct coded texts, each left out in turn"
             )
         elif code.n_seeded is not None:
             facts.append(

@@ -122,12 +122,19 @@ def _read_edits(path: str) -> Any:
 
 def _print_new_ids(old: hlda.HierarchicalLDA, new: hlda.HierarchicalLDA) -> None:
     """A line for each id that changed, and for each new topic."""
-    was, tree, new_ids = old.tree_, new.tree_, new.new_ids_.tolist()
-    for before, after in enumerate(new_ids):
-        if after < 0 and not was.padding[before]:
+    was, tree, shown = old.tree_, new.tree_, _shown_ids(new.tree_)
+    new_ids = {k: shown.get(int(new.new_ids_[k]), -1) for k in _shown_ids(was).values()}
+    for before, after in sorted(new_ids.items()):
+        if after < 0:
             print(f"{before} -> gone  {one_line(was.label(before))}")
-        elif after != before and not was.padding[before]:
+        elif after != before:
             print(f"{before} -> {after}  {one_line(tree.label(after))}")
-    for added in sorted(set(range(len(tree))) - set(new_ids)):
-        if not tree.padding[added]:
-            print(f"new -> {added}  {one_line(tree.label(added))}")
+    for added in sorted({*shown.values()} - {*new_ids.values()}):
+        print(f"new -> {added}  {one_line(tree.label(added))}")
+
+
+def _shown_ids(tree: hlda.TopicTree) -> dict[int, int]:
+    """For each topic, the id of its line in `hlda show`, which it shares with its padding."""
+    top = {k: int((path := tree.path(k))[~tree.padding[path]][-1]) for k in range(len(tree))}
+    leaf_of = {top[leaf]: leaf for leaf in tree.leaves.tolist() if top[leaf]}
+    return {k: leaf_of.get(top[k], top[k]) for k in top}

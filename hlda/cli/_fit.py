@@ -73,7 +73,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--other",
         type=each(float),
         metavar="X",
-        help="ordinary rows that may go to Other, as 0.05 or 0",
+        help="the share of ordinary rows that may go to Other",
     )
     add("--branching", type=each(int), metavar="N,N", help="children a node (default: inferred)")
     add("--alpha", type=each(float), metavar="X", help="prior on level shares (default: learned)")

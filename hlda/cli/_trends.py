@@ -45,7 +45,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s MODEL INPUT --by NAME [options]"
+    parser.usage = "%(prog)s MODEL INPUT [--by NAME] [--value NAME] [options]"
     add_model(parser)
     add_input(parser)
     add = parser.add_argument

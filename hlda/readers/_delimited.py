@@ -140,8 +140,8 @@ def _swallowed(cells: list[str], delimiter: str) -> int:
     return cell.count("\n") if n_rows >= (1 if has_digit else 2) else 0
 
 
-def _shape(cell: str) -> tuple[bool, bool]:
-    return bool(_DIGIT.search(cell)), " " in cell.strip()
+def _shape(cell: str) -> tuple[bool, ...]:
+    return bool(_DIGIT.search(cell)), " " in cell.strip(), cell.strip().isdigit()
 
 
 def _quoted_rows(

@@ -1,8 +1,10 @@
 import json
 import os
+import random
 import sys
 from pathlib import Path
 
+import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
@@ -122,6 +124,38 @@ def test_the_workbook_opens_on_a_summary_with_full_quotes(run, model):
         "a jazz concert",
         ("(empty)", 1, None),
     )
+
+
+def test_the_lines_under_each_topic_of_the_summary_add_up_to_it(run):
+    parts = [[f"{word}{k}x" for word in SUBJECTS[0]] for k in range(4)]
+    texts = [
+        " ".join(SUBJECTS[k // 2] + random.Random(row).choices(parts[k], k=12))
+        for row, k in enumerate([0, 1, 2, 3] * 20)
+    ]
+    model = hlda.HierarchicalLDA(branching=(2, 2), other=0.5, random_state=0).fit(texts)
+    model.save("deep.hlda")
+    vague = " ".join(SUBJECTS[0] + [f"unheard{k}" for k in range(14)])
+    texts += [" ".join(vague.split()[:n]) for n in range(8, 22)] + ["a jazz concert"]
+    paths = model.predict_path(texts)
+    n_in_branch = np.sum((paths[:, 1] >= 0) & (paths[:, 2] < 0))
+    assert n_in_branch
+    write_table("all.csv", enumerate(texts))
+    run("assign", "deep.hlda", "all.csv", "-o", "o.xlsx")
+    book = openpyxl.load_workbook("o.xlsx")
+    lines = [(a.alignment.indent, a.value, b.value) for a, b, *_ in book["Summary"].iter_rows(2)]
+    for level in 1, 2:
+        n_rows = sum(n for indent, _, n in lines if indent == level * lines[1][0])
+        assert n_rows == np.sum(paths[:, level - 1] >= 0)
+    topics = pd.read_excel("o.xlsx", "Topics").set_index("label")
+    assert topics["documents"]["Other"] == np.sum(paths[:, 2] < 0)
+
+
+def test_an_edit_reports_the_ids_that_show_prints(run):
+    run("fit", "news.csv", "-o", "deep.hlda", *FAST, "--depth", "3", "--branching", "2,1")
+    assert "[3] " in run("show", "deep.hlda").out
+    said = run("edit", "deep.hlda", "--drop", "3", "-o", "e.hlda").out
+    assert [line.split("  ")[0] for line in said.splitlines()] == ["3 -> gone", "4 -> 2"]
+    assert "[2] " in run("show", "e.hlda").out
 
 
 def test_the_workbook_has_descriptions_and_no_padding(run):

@@ -45,6 +45,8 @@ def test_a_first_row_that_may_be_data_is_named(write):
 def test_a_quote_that_swallows_rows_is_named(write):
     stray = read(write("a.csv", 'id,text\n1,"Late\n2,No reply\n3,It is 10"\n4,Crashes\n'))
     assert any("quote on line 2 takes in the next 2" in note for note in stray.notes)
+    dated = read(write("a.csv", 'id,text\n1,"Meet us\n2/23/15, at five"\n2,b\n'))
+    assert not any("quote" in note for note in dated.notes)
     letter = read(write("a.csv", 'id,text\n1,"Hello,\nIt is late, again\nThanks, Ann"\n2,b\n'))
     assert letter.notes == ("text from 'text', ids from 'id'",)
 

@@ -92,6 +92,11 @@ def test_the_order_of_rows_changes_nothing(counts, clean):
     np.testing.assert_array_equal(fit(counts[::-1]).paths_[::-1], clean)
 
 
+def test_nor_does_it_change_a_label(labelled):
+    texts = [" ".join(text.split()[:20]) for text in labelled[0]]
+    assert str(fit(texts).tree_) == str(fit(texts[::-1]).tree_)
+
+
 def test_nor_does_it_change_which_form_names_a_word(labelled):
     texts = labelled[0][::3]
     terms = [make_vectorizer().fit(some).get_feature_names_out() for some in (texts, texts[::-1])]
