@@ -121,13 +121,13 @@ def _new_subjects(placed: Placement, n_passed_over: float) -> np.ndarray:
 def _own_their_words(
     words: sparse.csr_array, n_holding: sparse.csr_array, expected: np.ndarray
 ) -> np.ndarray:
-    """Whether most of each unit centre is in terms of which its rows make half the expected uses.
+    """Whether most of each unit centre is in terms that its rows share, and use as others do not.
 
     Among rows in Other, the weakest of an old topic find each other, and so do those that share a
-    common word. Neither is a subject, and both leave most uses of their words to other rows.
+    common word. Neither is a subject, and both make under half the `expected` uses of their words.
     """
     is_own = n_holding.copy()
-    is_own.data = 2 * is_own.data >= expected[is_own.indices]
+    is_own.data = (is_own.data > 1) & (2 * is_own.data >= expected[is_own.indices])
     return 2 * (words * words * is_own).sum(axis=1) > 1
 
 
