@@ -154,7 +154,9 @@ def _exact_level(cosines: np.ndarray) -> np.ndarray | None:
     is_wide = gaps > max(constants.CLEAN_GAP * error, constants.LEAST_GAP)
     if not is_wide.any():
         return None
-    return fcluster(merges, heights[is_wide.argmax() + 1], "distance") - 1
+    branch = fcluster(merges, heights[is_wide.argmax() + 1], "distance") - 1
+    # One close pair also leaves a wide gap, and says nothing of the other leaves.
+    return branch if 2 * np.sum(np.bincount(branch) == 1) <= len(branch) else None
 
 
 def _cosines(leaves: Groups) -> np.ndarray:

@@ -9,7 +9,7 @@ from itertools import product
 import numpy as np
 import pytest
 from command_line import in_new_process, rows_of, write_table
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
 import hlda
 from hlda._encoders.files import Files
@@ -39,7 +39,8 @@ VARIED = [
 
 @pytest.fixture(scope="module")
 def model():
-    return hlda.HierarchicalLDA(encoder=NAME, random_state=0).fit(TEXTS)
+    # These texts are so uniform that any other wording would go to Other.
+    return hlda.HierarchicalLDA(encoder=NAME, other=0, random_state=0).fit(TEXTS)
 
 
 def test_synonyms_share_topics_and_unseen_words_find_them(model):
@@ -48,7 +49,8 @@ def test_synonyms_share_topics_and_unseen_words_find_them(model):
         max(adjusted_rand_score(SUBJECTS, topics) for topics in fit.paths_.T)
         for fit in (model, by_words)
     ]
-    assert scores[0] > max(0.7, scores[1] + 0.3)
+    assert scores[0] > max(0.55, scores[1] + 0.3)  # a subject may take two or three branches
+    assert homogeneity_score(SUBJECTS, model.paths_[:, 1]) > 0.9
     members = model.paths_[:, -1] == model.predict(UNSEEN)[:, None]
     assert [np.bincount(SUBJECTS[rows]).argmax() for rows in members] == [0, 1, 2]
 
