@@ -134,7 +134,7 @@ def test_the_command_takes_the_encoder_for_short_texts_and_needs_no_torch(
     write_table("old.csv", enumerate(TEXTS))
     write_table("new.csv", enumerate(UNSEEN))
     monkeypatch.delenv("HLDA_NO_ENCODER")
-    assert main(["fit", "old.csv", "-o", "m.hlda", "--quiet"]) == 0
+    assert main(["fit", "old.csv", "-o", "m.hlda", "--other", "0", "--quiet"]) == 0
     assert main(["assign", "m.hlda", "new.csv", "--quiet"]) == 0
     said = capsys.readouterr()
     assert [int(row["leaf"]) for row in rows_of(said.out)] == model.predict(UNSEEN).tolist()
