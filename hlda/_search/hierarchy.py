@@ -169,11 +169,12 @@ def _cosines(leaves: Groups) -> np.ndarray:
 
 
 def _affinity(leaves: Groups, cosines: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """The products of these leaves, at right angles to their mean: what they all share is out."""
+    """The cosines of these leaves, at right angles to their mean: what they all share is out."""
     cosines, weights = cosines[np.ix_(among, among)], np.sqrt(leaves.sizes[among].clip(1))
     with_mean = cosines @ weights
     products = cosines - np.outer(with_mean, with_mean) / max(with_mean @ weights, 1e-12)
-    return leaves[among].with_vector_cosines(products)
+    lengths = np.sqrt(products.diagonal().clip(1e-12))
+    return leaves[among].with_vector_cosines(products / lengths / lengths[:, None])
 
 
 def _locally_scaled(affinity: np.ndarray) -> np.ndarray:
@@ -187,12 +188,10 @@ def _locally_scaled(affinity: np.ndarray) -> np.ndarray:
     return affinity / scale / scale[:, None]
 
 
-def _k_means(products: np.ndarray, sizes: np.ndarray, n_groups: int) -> np.ndarray:
+def _k_means(cosines: np.ndarray, sizes: np.ndarray, n_groups: int) -> np.ndarray:
     """Each leaf's group, by spherical k-means from Ward's groups."""
     if len(sizes) <= n_groups:
         return np.arange(len(sizes))
-    lengths = np.sqrt(products.diagonal().clip(1e-12))
-    cosines = products / lengths / lengths[:, None]
     group = cut_tree(dendrogram(cosines, "ward"), n_groups).ravel()
     for _ in range(_K_MEANS_PASSES):
         members = indicator(group, n_groups, float) * sizes
