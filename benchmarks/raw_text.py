@@ -72,9 +72,10 @@ def main() -> None:
         (texts, labels), start = load(name), time.perf_counter()
         leaf = fit_peer(texts) if args.system == "bertopic" else fit_ours(texts, encoder, 0)[:, -1]
         seconds, fine = time.perf_counter() - start, ["/".join(row) for row in labels]
+        _, sizes = np.unique(leaf[leaf >= 0], return_counts=True)
         scores = {
-            "leaves": len(set(leaf)),
-            "largest_leaf": np.bincount(leaf).max() / len(leaf),
+            "leaves": len(sizes),
+            "largest_leaf": sizes.max() / len(leaf),
             "leaf_nmi": normalized_mutual_info_score(fine, leaf),
             "leaf_ari": adjusted_rand_score(fine, leaf),
             "seconds": seconds,

@@ -66,9 +66,15 @@ def fit(folder, settings, with_transform) -> dict:
         "peak_gb": peak,
         "peak_above_imports_gb": peak - at_start,
         "topics_by_level": np.bincount(model.tree_.level),
-        "top_nmi": float(label_agreement(model.paths_, truth[:, 1])[0]),
-        "leaf_nmi": float(label_agreement(model.paths_, truth[:, -1])[-1]),
+        **agreement(model.paths_, truth),
     }
+
+
+def agreement(paths, truth) -> dict:
+    """The share of rows in Other, and the NMI of the rest."""
+    is_placed = paths[:, -1] >= 0
+    top, leaf = label_agreement(paths[is_placed], truth[is_placed, 1:])[[0, -1]].tolist()
+    return {"in_other": float(1 - is_placed.mean()), "top_nmi": top, "leaf_nmi": leaf}
 
 
 def measure(args, case, *size, branching, alpha=(4, 3, 3), n_jobs=1, base=None) -> dict:
@@ -143,15 +149,16 @@ def run_command(folder) -> dict:
     seconds, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
     model, truth = hlda.load(folder / "m.hlda"), np.load(folder / "paths.npy")
     paths = model.predict_path((folder / "tested.txt").read_text().splitlines())
-    rare_leaf = np.bincount(paths[-100:, -1]).argmax()
+    rare = paths[-100:, -1]
+    rare_leaf = np.bincount(rare[rare >= 0], minlength=1).argmax()  # the root, if all are in Other
     return {
         "seconds": seconds,
         "cpu_seconds": usage.ru_utime + usage.ru_stime,
         "peak_gb": usage.ru_maxrss * 1024 / 1e9,
         "topics_by_level": np.bincount(model.tree_.level),
-        "top_nmi": float(label_agreement(paths[:-100], truth[:, 1])[0]),
-        "leaf_nmi": float(label_agreement(paths[:-100], truth[:, -1])[-1]),
-        "rare_recall": float(np.mean(paths[-100:, -1] == rare_leaf)),
+        **agreement(paths[:-100], truth),
+        "rare_in_other": float(np.mean(rare < 0)),
+        "rare_recall": float(np.mean(rare == rare_leaf)),
         "rare_leaf_documents": int(model.tree_.n_documents[rare_leaf]),
     }
 
