@@ -2,7 +2,6 @@
 
 quality  scores beside the local fit's, with the blocks sorted by label. A corpus within the sample
          gives the local tree, so the sample is also cut to a half and to a quarter of the corpus.
-         A fit on Dask has no paths_, so every fit is scored by predict_path.
 workers  the seconds of each kind of task on a simulated corpus, for each number of workers
 """
 
@@ -18,7 +17,7 @@ import dask
 import numpy as np
 from dask.utils import key_split
 from distributed import Client, LocalCluster, get_task_stream
-from runs import Run, make_parser, report, timed_fit
+from runs import make_parser, report, run_of, timed_fit
 from scores import median_scores
 
 import hlda
@@ -57,10 +56,7 @@ def fit_on_dask(blocks, seed):
 
 
 def scores_of(fits, corpus) -> dict:
-    runs = []
-    for model, seconds, *_ in fits:
-        paths, topics = model.predict_path(corpus.train), model.topic_word_proba()
-        runs.append(Run("hlda", paths, topics, model.alpha_, model.n_iter_, seconds))
+    runs = [run_of(model, corpus.train, seconds) for model, seconds, *_ in fits]
     return median_scores(runs, corpus)
 
 

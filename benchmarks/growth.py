@@ -14,7 +14,7 @@ from functools import partial
 
 import corpora
 import numpy as np
-from runs import Run, make_parser, median, report, timed_fit
+from runs import Run, make_parser, median, report, run_of, timed_fit
 from scores import median_scores
 from sklearn.metrics import normalized_mutual_info_score, roc_auc_score
 
@@ -41,12 +41,10 @@ def batches(corpus, args) -> None:
 def in_batches(counts, n_batches, seed) -> Run:
     order = np.random.default_rng(seed).permutation(counts.shape[0])
     model = HierarchicalLDA(verbose=0, random_state=seed)
-    paths, start = np.empty((len(order), model.depth), int), time.process_time()
+    start = time.process_time()
     for rows in map(np.sort, np.array_split(order, n_batches)):
-        paths[rows] = model.partial_fit(counts[rows]).paths_
-    seconds, weights = time.process_time() - start, model.components_
-    topics = weights / weights.sum(axis=1, keepdims=True)
-    return Run("hlda", paths, topics, model.alpha_, model.n_iter_, seconds)
+        model.partial_fit(counts[rows])
+    return run_of(model, counts, time.process_time() - start)
 
 
 def novelty(corpus, args) -> None:

@@ -71,15 +71,18 @@ def _fit_ours(counts, seed, settings, new) -> Run:
         start = time.perf_counter()
         model.transform(new)
         infer_seconds = time.perf_counter() - start
-    weights = model.components_
-    topics = weights / weights.sum(axis=1, keepdims=True)
-    fitted = (_full_paths(model, counts), topics, model.alpha_, model.n_iter_)
-    return Run(f"hlda ({hlda.vector_kernel()})", *fitted, seconds, infer_seconds, cpu_seconds)
+    return run_of(model, counts, seconds, infer_seconds, cpu_seconds)
+
+
+def run_of(model, counts, *times) -> Run:
+    """A fitted model as it is scored, with its paths for `counts`."""
+    fitted = (_full_paths(model, counts), model.topic_word_proba(), model.alpha_, model.n_iter_)
+    return Run(f"hlda ({hlda.vector_kernel()})", *fitted, *times)
 
 
 def _full_paths(model, counts) -> np.ndarray:
     """A peer places every row, so one in Other is scored at its likeliest leaf."""
-    paths, tree = np.array(model.paths_), model.tree_
+    paths, tree = model.predict_path(counts), model.tree_
     rows = np.flatnonzero(paths[:, -1] < 0)
     if len(rows):
         leaves = tree.leaves[model.path_proba(counts[rows])[:, tree.leaves].argmax(axis=1)]

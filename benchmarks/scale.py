@@ -73,8 +73,12 @@ def fit(folder, settings, with_transform) -> dict:
 def agreement(paths, truth) -> dict:
     """The share of rows in Other, and the NMI of the rest."""
     is_placed = paths[:, -1] >= 0
-    top, leaf = label_agreement(paths[is_placed], truth[is_placed, 1:])[[0, -1]].tolist()
-    return {"in_other": float(1 - is_placed.mean()), "top_nmi": top, "leaf_nmi": leaf}
+    paths, truth = paths[is_placed], truth[is_placed]
+    return {
+        "in_other": float(1 - is_placed.mean()),
+        "top_nmi": float(label_agreement(paths, truth[:, 1])[0]),
+        "leaf_nmi": float(label_agreement(paths, truth[:, -1])[-1]),
+    }
 
 
 def measure(args, case, *size, branching, alpha=(4, 3, 3), n_jobs=1, base=None) -> dict:
