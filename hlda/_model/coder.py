@@ -28,9 +28,9 @@ _SEEDED_PENALTY, _SEEDED_CUT = 20, 0.46
 _AS_GOOD_AS_SEEDS = 5  # coded rows
 # On the scale on which a name applies at 1:
 LEAST = 0.55  # what the best name needs
-STRONG = 2  # what it needs to take a row from a found topic: more than a seed alone
 _OF_THE_TREE = 0.3  # what a name gains when the tree puts the row there
-_LEAD = 3  # its lead over other names in the choice of one, where there are no coded rows
+_LEAD = 3  # that of the tree's choice over other names, where there are no coded rows
+_HALF_SURE = 10  # words, at which a found topic has half that lead
 _ROWS_AT_ONCE = 5000
 
 
@@ -41,6 +41,7 @@ class Verdict(NamedTuple):
     best: np.ndarray  # the name that it should have
     evidence: np.ndarray  # for that name
     is_clear: np.ndarray  # whether the row alone would do, however rare the name
+    is_strong: np.ndarray  # whether it outweighs a found topic's claim to the row
 
 
 @dataclass(frozen=True)
@@ -106,7 +107,10 @@ class Coder:
         applies, *rest = zip(*verdicts, strict=True)
         best, most = map(np.concatenate, rest)
         is_clear = most - _OF_THE_TREE * (best == of_the_tree) - self.intercept[best].clip(0) >= 1
-        return Verdict(sparse.vstack(applies, format="csr"), best, most, is_clear)
+        # A seed is most of a short answer, but an article on another subject holds one in passing.
+        n_words = documents.counts.sum(axis=1)
+        is_strong = most.clip(max=_LEAD) >= 1 + lead[best] * n_words / (n_words + _HALF_SURE)
+        return Verdict(sparse.vstack(applies, format="csr"), best, most, is_clear, is_strong)
 
     def holds_seeds(self, documents: Documents) -> np.ndarray:
         """(documents, names) bool."""

@@ -20,7 +20,7 @@ from hlda._core.fitted import Fitted, paths_to, subtree_matrix
 from hlda._inference import Inference, Predictor
 from hlda._input.corpus import Documents
 from hlda._model.centres import Centres
-from hlda._model.coder import LEAST, STRONG, Coder
+from hlda._model.coder import LEAST, Coder
 from hlda._model.codes import Codes
 
 STATUSES = np.array(["placed", "coded", "other", "empty"], dtype=object)
@@ -172,7 +172,7 @@ class Placer:
         is_enough, is_clear = np.ones(len(leaf), bool), np.zeros(len(leaf), bool)
         if (coder := self.coder_for(documents.vectors is not None)) is not None:
             verdict = coder.judge(documents, np.where(documents.has_evidence, name, -1))
-            is_judged = (name >= 0) | ~documents.has_evidence | (verdict.evidence >= STRONG)
+            is_judged = (name >= 0) | ~documents.has_evidence | verdict.is_strong
             rows = np.flatnonzero(is_judged)
             leaf[rows] = self._leaves_under(documents, rows, verdict.best[rows], leaf)
             is_enough[rows], is_clear[rows] = (

@@ -8,6 +8,7 @@ import pytest
 
 import hlda
 from hlda import HierarchicalLDA
+from hlda._model.coder import Coder
 
 WORDS = {
     "billing": "invoice refund charge payment receipt discount price coupon",
@@ -122,6 +123,17 @@ def test_a_rare_name_takes_only_the_rows_that_speak_of_it():
     assert billing.n_seeded < billing.n_documents == 60
     assert billing.unseeded and all("invoice" not in texts[row] for row in billing.unseeded)
     assert (model.labels_[2:180:3] == -1).all()
+
+
+def test_equal_evidence_takes_a_short_answer_from_a_found_topic_but_not_an_article(monkeypatch):
+    outline = {"billing": ["invoice", "refund"]}
+    model = HierarchicalLDA(2, outline=outline, other=0, random_state=0)
+    model.fit(written(list(WORDS) * 60))
+    answer, article = written(["garden"])[0], " ".join(written(["garden"] * 30, seed=1))
+    garden, billing = model.predict([answer, *written(["billing"])])
+    assert garden not in model.tree_.custom_labels
+    monkeypatch.setattr(Coder, "_evidence", lambda _, rows: np.full((len(rows), 1), 2.5))
+    assert model.predict([answer, article]).tolist() == [billing, garden]
 
 
 def test_a_code_called_other_and_a_queue_for_non_answers_make_no_topic():
