@@ -109,7 +109,7 @@ class Coder:
         is_clear = most - _OF_THE_TREE * (best == of_the_tree) - self.intercept[best].clip(0) >= 1
         # A seed is most of a short answer, but an article on another subject holds one in passing.
         n_words = documents.counts.sum(axis=1)
-        is_strong = most.clip(max=_LEAD) >= 1 + lead[best] * n_words / (n_words + _HALF_SURE)
+        is_strong = most.clip(max=_LEAD) >= 1 + _LEAD * n_words / (n_words + _HALF_SURE)
         return Verdict(sparse.vstack(applies, format="csr"), best, most, is_clear, is_strong)
 
     def holds_seeds(self, documents: Documents) -> np.ndarray:
