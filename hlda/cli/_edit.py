@@ -19,6 +19,7 @@ from hlda.cli._inputs import (
     save_as_loaded,
 )
 from hlda.cli._options import Source, Target, add_encoder, add_reading, add_running
+from hlda.cli._padding import shown_leaves, shown_paths
 from hlda.utils import one_line
 
 SUMMARY = "rename, merge, move or drop topics, and correct rows"
@@ -135,6 +136,5 @@ def _print_new_ids(old: hlda.HierarchicalLDA, new: hlda.HierarchicalLDA) -> None
 
 def _shown_ids(tree: hlda.TopicTree) -> dict[int, int]:
     """For each topic, the id of its line in `hlda show`, which it shares with its padding."""
-    top = {k: int((path := tree.path(k))[~tree.padding[path]][-1]) for k in range(len(tree))}
-    leaf_of = {top[leaf]: leaf for leaf in tree.leaves.tolist() if top[leaf]}
-    return {k: leaf_of.get(top[k], top[k]) for k in top}
+    leaf_of = shown_leaves(tree) | {0: 0}  # the root keeps its id
+    return {k: leaf_of.get(path[-1], path[-1]) for k, path in enumerate(shown_paths(tree))}

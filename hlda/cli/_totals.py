@@ -9,6 +9,7 @@ import numpy as np
 
 import hlda
 from hlda.cli._console import say
+from hlda.cli._padding import shown_leaves, shown_paths
 from hlda.cli._quotes import Quotes, as_columns
 from hlda.cli._tables import Summary, Table
 
@@ -138,7 +139,7 @@ class Totals:
         `by_branch` lists those under their own branches, so that the lines under each add up to it.
         """
         tree, found = self._tree, []
-        shown = [path[~tree.padding[path]].tolist() for path in map(tree.path, range(len(tree)))]
+        shown = shown_paths(tree)
         holder = [path[-1] * by_branch for path in shown]
         apart = {name: np.bincount(holder, n, len(tree)) for name, n in self._n_apart.items()}
         for topic in np.flatnonzero(~tree.padding).tolist():
@@ -156,8 +157,7 @@ class Totals:
         topics, parents, levels, labels, n_rows = map(list, zip(*lines, strict=True))
         shares = np.ma.array(np.divide(n_rows, max(n_rows[0], 1)))
         shares[-1] = np.ma.masked
-        paths = map(tree.path, tree.leaves.tolist())
-        leaf_of = {int(path[~tree.padding[path]][-1]): path[-1] for path in paths}
+        leaf_of = shown_leaves(tree)
 
         def numbers(values: Any) -> np.ndarray:
             return np.ma.masked_less(np.where(np.less(topics, 0), -1, values), 0)
